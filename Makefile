@@ -1,0 +1,56 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PROTO_BIN := .venv/protoc/bin
+PROTOS := $(wildcard protos/leftbehind/v1/*.proto)
+STUBS := services/leftbehind/v1
+
+.PHONY: demo test lint format stubs check-stubs redis
+
+demo: .venv/serve.installed redis
+	$(BIN)/leftbehind demo
+
+test: lint redis
+	$(BIN)/pytest
+
+lint: .venv/dev.installed check-stubs
+	$(PROTO_BIN)/buf lint
+	$(PROTO_BIN)/buf format --diff --exit-code
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+format: .venv/dev.installed $(PROTO_BIN)/buf
+	$(PROTO_BIN)/buf format --write
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+# $(call generate,FOLDER) writes the stubs into FOLDER/leftbehind/v1. A proto with no service
+# needs no gRPC stub.
+generate = PATH="$(CURDIR)/$(PROTO_BIN):$$PATH" && \
+	python -m grpc_tools.protoc -Iprotos --python_out=$(1) --mypy_out=quiet:$(1) $(PROTOS) && \
+	grep -l '^service ' $(PROTOS) | xargs -r \
+	python -m grpc_tools.protoc -Iprotos --grpc_python_out=$(1) --mypy_grpc_out=quiet:$(1)
+
+stubs: $(PROTO_BIN)/buf
+	@$(call generate,services)
+
+check-stubs: $(PROTO_BIN)/buf
+	@fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(call generate,$$fresh) && \
+	diff -r -x __init__.py -x __pycache__ $$fresh/leftbehind/v1 $(STUBS) || \
+	{ echo "The stubs do not match the protos. Run: make stubs"; exit 1; }
+
+redis:
+	@scripts/ensure-redis
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --constraint constraints.txt --editable '.[$*]'
+	@touch $@
+
+$(PROTO_BIN)/buf: protos/requirements.txt | $(BIN)/python
+	$(PYTHON) -m venv .venv/protoc
+	$(PROTO_BIN)/pip install --quiet --requirement $<
+	@touch $@

@@ -1,0 +1,1 @@
+"""Finds what a passenger left in a taxi, from photos taken before and after the ride."""

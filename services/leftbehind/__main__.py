@@ -1,0 +1,4 @@
+from leftbehind.cli.app import main
+
+if __name__ == "__main__":
+    main()

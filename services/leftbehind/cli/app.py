@@ -1,0 +1,36 @@
+"""The `leftbehind` program: its list of commands, and how it reports a failure."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from leftbehind.cli.errors import CommandError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"leftbehind {version('leftbehind')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Find what a passenger left in a taxi, from photos taken before and after the ride."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="leftbehind")
+    except CommandError as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(error.exit_code)

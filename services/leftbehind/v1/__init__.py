@@ -1,0 +1,1 @@
+"""Generated from protos/leftbehind/v1 by `make stubs`."""
