@@ -1,8 +1,18 @@
 import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from leftbehind.runtime.service import Context
+from leftbehind.runtime.settings import Settings
+from tests.support.redis_server import RedisServer
+from tests.support.up import without_network
+from tests.support.webhook import API_KEY, Receiver
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -15,3 +25,45 @@ def test_data() -> Path:
     if not folder:
         pytest.skip("LEFTBEHIND_TEST_DATA does not name a folder of outside data sets")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def anyio_backend() -> str:
+    return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def network_namespaces() -> None:
+    if not shutil.which("unshare") or subprocess.run(without_network(["true"])).returncode:
+        pytest.skip("needs unshare, ip, and leave to make a network namespace")
+
+
+@pytest.fixture
+def redis_server() -> Iterator[RedisServer]:
+    # Not tmp_path, which can be too long for a socket.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        server = RedisServer(Path(folder))
+        yield server
+        server.kill()
+
+
+@pytest.fixture
+async def context(redis_server: RedisServer, tmp_path: Path) -> AsyncIterator[Context]:
+    context = Context.connect(
+        Settings(
+            redis_url=redis_server.url,
+            data_dir=tmp_path,
+            api_key=API_KEY,
+            port=0,
+            http_port=0,
+            reclaim_seconds=1,
+        )
+    )
+    async with context.redis:
+        yield context
+
+
+@pytest.fixture
+def receiver() -> Iterator[Receiver]:
+    with Receiver() as receiver:
+        yield receiver

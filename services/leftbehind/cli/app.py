@@ -5,9 +5,14 @@ from typing import Annotated
 
 import typer
 
+from leftbehind.cli.demo import demo
 from leftbehind.cli.errors import CommandError
+from leftbehind.cli.services import serve, up
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(demo)
+app.command()(up)
+app.command()(serve)
 
 
 def _print_version(wanted: bool) -> None:

@@ -16,7 +16,6 @@ _MODULES: dict[Extra, tuple[str, ...]] = {
         "httpx",
         "obstore",
         "psutil",
-        "pydantic_settings",
         "ray",
         "redis",
         "standardwebhooks",

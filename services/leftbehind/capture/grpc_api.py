@@ -1,0 +1,58 @@
+"""Capture's gRPC calls."""
+
+from collections.abc import AsyncIterator
+
+from leftbehind.capture import intake
+from leftbehind.capture.dry_run import dry_run
+from leftbehind.runtime.errors import OutageError
+from leftbehind.runtime.feeds import check_cursor, read_feed
+from leftbehind.runtime.rpc import CallContext
+from leftbehind.runtime.service import Context
+from leftbehind.runtime.streams import RESULTS
+from leftbehind.v1 import capture_pb2 as api
+from leftbehind.v1.capture_pb2_grpc import CaptureServiceServicer
+
+
+class CaptureServicer(CaptureServiceServicer):
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    async def OpenRide(self, request: api.OpenRideRequest, _: CallContext) -> api.OpenRideResponse:
+        result = await intake.open_ride(self._context, request.ride_id, request.opening)
+        return api.OpenRideResponse(result=result)
+
+    async def AddPhoto(self, request: api.AddPhotoRequest, _: CallContext) -> api.AddPhotoResponse:
+        take = request.take if request.HasField("take") else 1
+        result = await intake.add_photo(
+            self._context, request.ride_id, request.camera, request.phase, take, request.photo
+        )
+        return api.AddPhotoResponse(result=result)
+
+    async def GetRide(self, request: api.GetRideRequest, _: CallContext) -> api.GetRideResponse:
+        return api.GetRideResponse(result=await intake.get_result(self._context, request.ride_id))
+
+    async def GetItemPicture(
+        self, request: api.GetItemPictureRequest, _: CallContext
+    ) -> api.GetItemPictureResponse:
+        revision = request.revision if request.HasField("revision") else None
+        jpeg = await intake.get_item_picture(
+            self._context, request.ride_id, request.item_index, revision
+        )
+        return api.GetItemPictureResponse(jpeg=jpeg)
+
+    async def WatchRides(
+        self, request: api.WatchRidesRequest, call: CallContext
+    ) -> AsyncIterator[api.WatchRidesResponse]:
+        redis = self._context.redis
+        cursor = await check_cursor(redis, RESULTS, request.cursor)
+        # Tells the caller that "now" has been fixed, and lets it resume before any result came.
+        await call.send_initial_metadata((("cursor", cursor),))
+        while not self._context.stopping.is_set():
+            for entry_cursor, result in await read_feed(redis, RESULTS, cursor):
+                cursor = entry_cursor
+                yield api.WatchRidesResponse(result=result, cursor=cursor)
+        raise OutageError("capture is stopping")
+
+    async def Compare(self, request: api.CompareRequest, _: CallContext) -> api.CompareResponse:
+        result = await dry_run(self._context, request.before, request.after)
+        return api.CompareResponse(result=result)

@@ -1,0 +1,38 @@
+"""Puts photos into the blob store so that none can be orphaned, and deletes them."""
+
+import time
+
+from leftbehind.runtime.blobs import new_blob_key
+from leftbehind.runtime.consumer import Subscription
+from leftbehind.runtime.service import Context
+from leftbehind.runtime.streams import DELETIONS
+from leftbehind.runtime.transaction import Transaction
+from leftbehind.v1.queue_pb2 import BlobDeletion
+
+# Far longer than any upload or dry run takes.
+PARKED_SECONDS = 3600
+
+
+async def park_photo(context: Context, data: bytes) -> str:
+    """Stores a photo that is deleted later unless claimed. Returns its key.
+
+    The timer is set first, so that a crash at any point leaves no photo behind for good.
+    """
+    key = new_blob_key()
+    transaction = Transaction(context.redis)
+    transaction.set_timer(DELETIONS, BlobDeletion(blob_key=key), time.time() + PARKED_SECONDS)
+    await transaction.commit()
+    await context.blobs.put(key, data)
+    return key
+
+
+def claim_photo(transaction: Transaction, key: str) -> None:
+    """From this commit on, deleting the photo is up to the caller."""
+    transaction.cancel_timer(DELETIONS, BlobDeletion(blob_key=key))
+
+
+def deletions(context: Context) -> Subscription[BlobDeletion]:
+    async def delete(deletion: BlobDeletion, _transaction: Transaction) -> None:
+        await context.blobs.delete(deletion.blob_key)
+
+    return Subscription(DELETIONS, delete, concurrency=4)

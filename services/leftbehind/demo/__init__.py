@@ -1,0 +1,1 @@
+"""A few rides through the real services, with pictures that come with the package."""

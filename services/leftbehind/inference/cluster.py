@@ -1,0 +1,78 @@
+"""Joins a Ray cluster, or starts a private one that talks to nothing outside this machine."""
+
+import logging
+import os
+import secrets
+import site
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from leftbehind.runtime.settings import Settings
+
+# Requests and replies pass through Ray's object store only above 100 KB, and only briefly.
+_OBJECT_STORE_BYTES = 2**30
+
+_LEAN_SERVE = {
+    # Fewer hops between threads, which cost more than a small model does.
+    "RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0",
+    "RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "0",
+    "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
+    "RAY_SERVE_LOG_TO_STDERR": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+}
+
+
+@contextmanager
+def ray_cluster(settings: Settings) -> Iterator[None]:
+    """Ray reads its variables when it is imported, so import it only inside this block."""
+    for name, value in _LEAN_SERVE.items():
+        os.environ.setdefault(name, value)
+    with tempfile.TemporaryDirectory(
+        prefix="ray-", dir=settings.scratch_dir, ignore_cleanup_errors=True
+    ) as folder:
+        if settings.ray_address is None:
+            _seal_off(Path(folder))
+        import ray
+
+        if settings.ray_address is not None:
+            ray.init(settings.ray_address, logging_level=logging.ERROR, log_to_driver=False)
+        else:
+            ray.init(
+                "local",
+                # Ray counts these only to place replicas, and starts a spare process for each.
+                num_cpus=settings.inference_replicas,
+                # Otherwise it asks Google's metadata server whether there are TPUs.
+                resources={"TPU": 0},
+                object_store_memory=_OBJECT_STORE_BYTES,
+                include_dashboard=False,
+                logging_level=logging.ERROR,
+                log_to_driver=False,
+                _temp_dir=folder,
+            )
+        try:
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _seal_off(home: Path) -> None:
+    # Without this file in its home, Ray asks the cloud's metadata address which cloud it is on,
+    # even with usage statistics off.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    os.environ |= {
+        "PYTHONUSERBASE": site.getuserbase(),
+        "HOME": str(home),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        # Despite its name, this makes Ray listen on loopback on every system.
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        # Whoever reaches Ray can run code on it, and other users can reach loopback.
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        # Its default kills workers when the whole machine is short of memory, for whatever cause.
+        "RAY_memory_monitor_refresh_ms": "0",
+        # Ray's logs go to the scratch folder, which may be in memory.
+        "RAY_ROTATION_MAX_BYTES": str(2**23),
+        "RAY_ROTATION_BACKUP_COUNT": "1",
+    }

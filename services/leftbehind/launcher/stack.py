@@ -1,0 +1,134 @@
+"""Starts Redis and the six services in order, and stops them in order."""
+
+import fcntl
+import json
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import SecretStr
+from redis import Redis, RedisError
+
+from leftbehind.launcher.children import PYTHON, Children
+from leftbehind.launcher.names import ServiceName
+from leftbehind.launcher.redis_server import redis_command
+from leftbehind.runtime.errors import SetupError, describe
+from leftbehind.runtime.settings import PREFIX, Settings
+
+REDIS = "redis"
+POLL_SECONDS = 0.1
+
+_LOCK_SECONDS = 3
+_REDIS_START_SECONDS = 300
+_SERVICE_START_SECONDS = 600
+# Beyond draining, for Ray to shut down.
+_EXIT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Stack:
+    children: Children
+    redis_url: str
+    scratch_dir: Path
+
+    def address(self, service: str, protocol: str = "grpc") -> str:
+        return str(json.loads(self.ready_file(service).read_text())[protocol])
+
+    def ready_file(self, service: str) -> Path:
+        return self.scratch_dir / f"{service}.json"
+
+
+@contextmanager
+def running_stack(
+    settings: Settings, on_ready: Callable[[str], None] = lambda _service: None
+) -> Iterator[Stack]:
+    """Enters once every service is ready. To keep them so, call `children.restart_dead()`."""
+    with _locked(settings.data_dir) as lock:
+        scratch_dir = Path(tempfile.mkdtemp(prefix="leftbehind-", dir=settings.scratch_dir))
+        socket_path = scratch_dir / "redis.sock"
+        outside_redis = settings.redis_url and settings.redis_url.get_secret_value()
+        with closing(Children(scratch_dir, lock)) as children:
+            stack = Stack(children, outside_redis or f"unix://{socket_path}", scratch_dir)
+            if not outside_redis:
+                command = redis_command(settings.data_dir / "redis", socket_path)
+                children.start(REDIS, command, _plain_environment())
+            _await_redis(stack, settings, _LOCK_SECONDS if outside_redis else _REDIS_START_SECONDS)
+            for service in ServiceName:
+                _start_service(stack, settings, service)
+            _await_services(stack, on_ready)
+            try:
+                yield stack
+            finally:
+                children.stop(list(ServiceName), settings.drain_seconds + _EXIT_SECONDS)
+                children.stop([REDIS], _EXIT_SECONDS)
+
+
+@contextmanager
+def _locked(data_dir: Path) -> Iterator[int]:
+    """Two Redis servers on one folder would ruin it."""
+    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (data_dir / "lock").open("w") as file:
+        # The children of a launcher that was just killed take a moment to go.
+        for _ in _polls(_LOCK_SECONDS):
+            with suppress(BlockingIOError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+        else:
+            raise SetupError(f"another leftbehind is using {data_dir}")
+        yield file.fileno()
+
+
+def _start_service(stack: Stack, settings: Settings, service: ServiceName) -> None:
+    own: dict[str, object] = {
+        "redis_url": SecretStr(stack.redis_url),
+        "scratch_dir": stack.scratch_dir,
+        "ready_file": stack.ready_file(service),
+    }
+    if service != ServiceName.CAPTURE:
+        # Only the front door needs a known port, or to be reached from elsewhere.
+        own |= {"host": "127.0.0.1", "port": 0}
+    environment = _plain_environment() | settings.model_copy(update=own).as_environment()
+    stack.children.start(service, [*PYTHON, "-m", "leftbehind", "serve", service], environment)
+
+
+def _plain_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
+
+
+def _await_redis(stack: Stack, settings: Settings, seconds: float) -> None:
+    with Redis.from_url(stack.redis_url, socket_timeout=_LOCK_SECONDS) as redis:
+        for _ in _polls(seconds):
+            if stack.children.collect_dead():
+                log_file = settings.data_dir / "redis" / "redis.log"
+                raise SetupError(f"Redis did not start; see {log_file}")
+            try:
+                redis.ping()
+            except RedisError as error:
+                cause = describe(error)
+            else:
+                return
+    raise SetupError(f"Redis does not answer ({cause})")
+
+
+def _await_services(stack: Stack, on_ready: Callable[[str], None]) -> None:
+    waiting = list(ServiceName)
+    for _ in _polls(_SERVICE_START_SECONDS):
+        if dead := stack.children.collect_dead():
+            raise SetupError(f"{' and '.join(dead)} did not start")
+        for service in [name for name in waiting if stack.ready_file(name).exists()]:
+            waiting.remove(service)
+            on_ready(service)
+        if not waiting:
+            return
+    raise SetupError(f"{' and '.join(waiting)} did not start in {_SERVICE_START_SECONDS} seconds")
+
+
+def _polls(seconds: float) -> Iterator[None]:
+    end_time = time.monotonic() + seconds
+    while time.monotonic() < end_time:
+        yield
+        time.sleep(POLL_SECONDS)

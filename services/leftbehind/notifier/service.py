@@ -1,0 +1,80 @@
+"""The notifier service: its gRPC API, and its consumers of analyses, reviews and alerts."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+from leftbehind.notifier import webhook
+from leftbehind.notifier.review import Reviewer
+from leftbehind.rides.policy import Policy
+from leftbehind.rides.record import current_result
+from leftbehind.rides.store import get_ride
+from leftbehind.runtime.consumer import Subscription
+from leftbehind.runtime.credentials import webhook_secret
+from leftbehind.runtime.rpc import CallContext
+from leftbehind.runtime.service import Context, Service
+from leftbehind.runtime.streams import NOTIFIER, REVIEWS, dry_run_feed
+from leftbehind.runtime.transaction import Transaction, transact
+from leftbehind.v1.notifier_pb2 import DESCRIPTOR, ReviewRideRequest, ReviewRideResponse
+from leftbehind.v1.notifier_pb2_grpc import (
+    NotifierServiceServicer,
+    add_NotifierServiceServicer_to_server,
+)
+from leftbehind.v1.queue_pb2 import Job, RideReview
+
+# The caller is already waiting for the result, or else has gone.
+_DRY_RUN_KEPT_SECONDS = 60
+_CONCURRENCY = 8
+
+
+class NotifierServicer(NotifierServiceServicer):
+    def __init__(self, context: Context, reviewer: Reviewer) -> None:
+        self._redis = context.redis
+        self._reviewer = reviewer
+
+    async def ReviewRide(self, request: ReviewRideRequest, _: CallContext) -> ReviewRideResponse:
+        await transact(self._redis, partial(self._reviewer.review, ride_id=request.ride_id))
+        record = await get_ride(self._redis, request.ride_id)
+        return ReviewRideResponse(result=current_result(record))
+
+
+@asynccontextmanager
+async def open_service(context: Context) -> AsyncIterator[Service]:
+    settings = context.settings
+    policy = Policy(
+        deadline_seconds=settings.deadline_seconds,
+        ride_timeout_seconds=settings.ride_timeout_seconds,
+        analysis_timeout_seconds=settings.analysis_timeout_seconds,
+        keep_photos_seconds=settings.keep_photos_seconds,
+        keep_rides_seconds=settings.keep_rides_seconds,
+    )
+    async with webhook.http_client() as client:
+        # To add an alert channel, add a stream of RideResult and, here, its subscription.
+        channels = []
+        if settings.webhook_url is not None:
+            url = str(settings.webhook_url)
+            channels.append(webhook.deliveries(client, url, webhook_secret(settings)))
+        reviewer = Reviewer(policy, [channel.stream for channel in channels])
+        yield Service(
+            DESCRIPTOR.services_by_name["NotifierService"],
+            partial(add_NotifierServiceServicer_to_server, NotifierServicer(context, reviewer)),
+            [*_reviews(reviewer), *channels],
+        )
+
+
+def _reviews(reviewer: Reviewer) -> list[Subscription[Any]]:
+    async def take_analysis(job: Job, transaction: Transaction) -> None:
+        if job.HasField("ride"):
+            await reviewer.review(transaction, job.ride.ride_id, job)
+        else:
+            feed = dry_run_feed(job.dry_run_id)
+            transaction.publish(feed, job.analysis.result, _DRY_RUN_KEPT_SECONDS)
+
+    async def review(request: RideReview, transaction: Transaction) -> None:
+        await reviewer.review(transaction, request.ride_id)
+
+    return [
+        Subscription(NOTIFIER, take_analysis, _CONCURRENCY),
+        Subscription(REVIEWS, review, _CONCURRENCY),
+    ]

@@ -1,0 +1,72 @@
+"""Delivers a verdict as a CloudEvent, signed as Standard Webhooks says."""
+
+import json
+from datetime import UTC, datetime
+
+import httpx
+from standardwebhooks.webhooks import Webhook
+
+from leftbehind.rides.public import ride_to_json
+from leftbehind.runtime.consumer import Retries, Subscription
+from leftbehind.runtime.streams import WEBHOOK
+from leftbehind.runtime.transaction import Transaction
+from leftbehind.v1.ride_pb2 import RideResult
+
+EVENT_TYPE = "leftbehind.ride.checked"
+TIMEOUT_SECONDS = 15
+# About three days, enough for a receiver that is down over a weekend. Retries wait on timers, so
+# an alert that the receiver rejects holds up no other.
+RETRIES = Retries(attempts=1200, first_delay_seconds=0.5, longest_delay_seconds=300)
+
+
+class DeliveryError(Exception):
+    pass
+
+
+def cloud_event(ride: RideResult) -> bytes:
+    event = {
+        "specversion": "1.0",
+        "id": ride.event_id,
+        "source": "/leftbehind",
+        "type": EVENT_TYPE,
+        "subject": ride.ride_id,
+        "time": ride.decide_time.ToJsonString(),
+        "datacontenttype": "application/json",
+        "data": ride_to_json(ride),
+    }
+    return json.dumps(event, separators=(",", ":")).encode()
+
+
+def http_client() -> httpx.AsyncClient:
+    # With a transport of its own, httpx ignores proxy variables: alerts go only to the URL.
+    return httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(), timeout=TIMEOUT_SECONDS)
+
+
+def deliveries(client: httpx.AsyncClient, url: str, secret: str) -> Subscription[RideResult]:
+    signer = Webhook(secret)
+
+    async def deliver(ride: RideResult, _transaction: Transaction) -> None:
+        body, now = cloud_event(ride), datetime.now(UTC)
+        headers = {
+            "content-type": "application/cloudevents+json; charset=utf-8",
+            "user-agent": "leftbehind",
+            "webhook-id": ride.event_id,
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": signer.sign(ride.event_id, now, body.decode()),
+        }
+        # Messages leave out the URL, which may hold a token.
+        try:
+            # Streamed, so that the receiver's answer is never read, however long it is.
+            async with client.stream("POST", url, content=body, headers=headers) as response:
+                if not response.is_success:
+                    raise DeliveryError(
+                        f"the webhook answered {response.status_code} for ride {ride.ride_id}"
+                    )
+        except httpx.HTTPError as error:
+            raise DeliveryError(
+                f"the webhook did not answer for ride {ride.ride_id} ({type(error).__name__})"
+            ) from None
+
+    return Subscription(
+        WEBHOOK, deliver, concurrency=32, retries=RETRIES, timeout_seconds=TIMEOUT_SECONDS
+    )

@@ -1,0 +1,45 @@
+"""A ride's result as JSON, the same from the HTTP API and in the webhook."""
+
+from typing import Any
+
+from google.protobuf.json_format import MessageToDict
+
+from leftbehind.results import item_to_json, reason_name, verdict_name
+from leftbehind.v1.result_pb2 import PairResult
+from leftbehind.v1.ride_pb2 import RideResult
+
+
+def ride_to_json(ride: RideResult) -> dict[str, Any]:
+    def picture_path(index: int) -> str:
+        return f"/v1/rides/{ride.ride_id}/items/{index}/picture?revision={ride.revision}"
+
+    return {
+        "ride_id": ride.ride_id,
+        "vehicle_id": ride.vehicle_id or None,
+        "contact": MessageToDict(ride.contact) if ride.HasField("contact") else None,
+        "revision": ride.revision,
+        "decided_at": ride.decide_time.ToJsonString() if ride.revision else None,
+        **_outcome(ride),
+        "items": [
+            {**item_to_json(item), "picture": picture_path(index)}
+            for index, item in enumerate(ride.items)
+        ],
+        "cameras": [
+            {
+                "camera": view.camera,
+                **_outcome(view.result),
+                "width": view.result.width,
+                "height": view.result.height,
+                "model": view.result.model or None,
+            }
+            for view in ride.cameras
+        ],
+    }
+
+
+def _outcome(result: RideResult | PairResult) -> dict[str, str | None]:
+    return {
+        "verdict": verdict_name(result.verdict),
+        "reason": reason_name(result.reason),
+        "detail": result.detail or None,
+    }

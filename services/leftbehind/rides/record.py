@@ -1,0 +1,87 @@
+"""How an opening, a photo or an analysis changes a ride's record. No I/O and no clock."""
+
+from leftbehind.runtime.errors import ConflictError
+from leftbehind.v1.queue_pb2 import Job
+from leftbehind.v1.record_pb2 import RideRecord, StoredPhoto, View
+from leftbehind.v1.result_pb2 import VERDICT_PENDING
+from leftbehind.v1.ride_pb2 import PHASE_AFTER, PHASE_BEFORE, Opening, Phase, RideResult
+
+MAX_CAMERAS = 8
+PHASE_NAMES = {PHASE_BEFORE: "before", PHASE_AFTER: "after"}
+
+
+def open_ride(record: RideRecord, opening: Opening) -> None:
+    if record.HasField("opening") and record.opening != opening:
+        raise ConflictError(f"ride {record.ride_id} is already open, with other details")
+    record.opening.CopyFrom(opening)
+
+
+def wants_photo(record: RideRecord, camera: str, phase: Phase.ValueType, new: StoredPhoto) -> bool:
+    """False for a repeat or an outdated take. Raises for a photo that the ride cannot take."""
+    known = cameras(record)
+    if camera not in known and (record.HasField("opening") or len(known) == MAX_CAMERAS):
+        raise ConflictError(
+            f"ride {record.ride_id} has no camera {camera}; its cameras are {', '.join(known)}"
+        )
+    held = _photo(record.views.get(camera) or View(), phase)
+    if new.take == held.take and new.sha256 != held.sha256:
+        raise ConflictError(
+            f"camera {camera} already has a different {PHASE_NAMES[phase]} photo; "
+            f"to replace it, send this one as take {held.take + 1}"
+        )
+    if new.take <= held.take:
+        return False
+    if record.photos_deleted:
+        raise ConflictError(f"ride {record.ride_id} is closed: its photos have been deleted")
+    return True
+
+
+def add_photo(
+    record: RideRecord, camera: str, phase: Phase.ValueType, new: StoredPhoto, now: float
+) -> Job | None:
+    """Adds a photo that the ride wants. Returns the analysis that it calls for, if any."""
+    view = record.views[camera]
+    _photo(view, phase).CopyFrom(new)
+    view.ClearField("result")
+    record.blob_keys.append(new.blob_key)
+    if phase == PHASE_AFTER and not record.HasField("first_after_time"):
+        record.first_after_time = now
+    if not is_pair(view) or is_frozen(view):
+        return None
+    view.pair_time = now
+    job = Job(before_blob_key=view.before.blob_key, after_blob_key=view.after.blob_key)
+    job.ride.ride_id, job.ride.camera = record.ride_id, camera
+    return job
+
+
+def add_analysis(record: RideRecord, job: Job) -> None:
+    """Ignores the analysis of photos that a retake has replaced."""
+    view = record.views.get(job.ride.camera)
+    analysed = (job.before_blob_key, job.after_blob_key)
+    if view is not None and (view.before.blob_key, view.after.blob_key) == analysed:
+        view.result.CopyFrom(job.analysis.result)
+
+
+def cameras(record: RideRecord) -> list[str]:
+    """Those that the opening names, and any other that sent a photo before the opening came."""
+    return sorted({*record.opening.cameras, *record.views})
+
+
+def is_pair(view: View) -> bool:
+    return view.HasField("before") and view.HasField("after")
+
+
+def is_frozen(view: View) -> bool:
+    return is_pair(view) and view.before.sha256 == view.after.sha256
+
+
+def current_result(record: RideRecord) -> RideResult:
+    if record.HasField("result"):
+        return record.result
+    return RideResult(
+        ride_id=record.ride_id, vehicle_id=record.opening.vehicle_id, verdict=VERDICT_PENDING
+    )
+
+
+def _photo(view: View, phase: Phase.ValueType) -> StoredPhoto:
+    return view.before if phase == PHASE_BEFORE else view.after

@@ -1,0 +1,35 @@
+"""Reading a feed: a stream that any number of readers follow, each with its own cursor."""
+
+import re
+from typing import cast
+
+from redis.asyncio import Redis
+
+from leftbehind.runtime.errors import NotFoundError, RefusedError
+from leftbehind.runtime.packing import M, unpack
+from leftbehind.runtime.streams import Entries, Stream, entries_of
+
+START = "0"
+
+
+async def check_cursor(redis: Redis, feed: Stream[M], cursor: str) -> str:
+    """The cursor to read from; an empty one means now. Refuses one that would skip entries."""
+    if not cursor:
+        newest = cast(Entries, await redis.xrevrange(feed.key, count=1))
+        return newest[0][0].decode() if newest else START
+    if cursor == START:
+        return cursor
+    if not re.fullmatch(r"[0-9]{1,18}-[0-9]{1,18}", cursor):
+        raise RefusedError("the cursor is not one that this server gave out")
+    if not await redis.xrange(feed.key, cursor, cursor):
+        raise NotFoundError(f"the cursor is too old; {START!r} starts from the oldest result kept")
+    return cursor
+
+
+async def read_feed(redis: Redis, feed: Stream[M], cursor: str) -> list[tuple[str, M]]:
+    """The messages after the cursor, each with its own. Waits up to a second for the first."""
+    reply = await redis.xread({feed.key: cursor}, count=100, block=1000)
+    return [
+        (entry_id.decode(), unpack(feed.message_type, fields[b"body"]))
+        for entry_id, fields in entries_of(reply)
+    ]

@@ -1,0 +1,163 @@
+"""Every setting, and where it comes from: flags, then LEFTBEHIND_* variables, then one file."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
+from redis.connection import parse_url
+from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
+
+from leftbehind.runtime.errors import SetupError
+
+PREFIX = "LEFTBEHIND_"
+_FILE_VARIABLE = "LEFTBEHIND_CONFIG"
+_NOT_SETTINGS = {_FILE_VARIABLE, "LEFTBEHIND_TEST_DATA"}
+
+_MINUTE, _HOUR, _DAY = 60, 3600, 86400
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+_Number = BeforeValidator(_not_boolean)
+Port = Annotated[int, Field(ge=0, le=65535), _Number]
+Count = Annotated[int, Field(ge=1, le=1024), _Number]
+Seconds = Annotated[float, Field(gt=0, le=3650 * _DAY), _Number]
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+LogLevel = Annotated[
+    Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
+]
+
+
+class Settings(BaseModel):
+    """One class for all services, so that they can share a file. docs/settings.md explains it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
+
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: Port = 50051
+    http_port: Port = 8080
+    api_key: SecretStr | None = None
+    data_dir: Folder = Path("~/.local/share/leftbehind")
+    # Not TMPDIR: Unix sockets go here, and their paths may have only 107 bytes.
+    scratch_dir: Folder = Path("/tmp")
+    redis_url: SecretStr | None = None
+    log_level: LogLevel = "info"
+    ready_file: Path | None = None
+
+    webhook_url: HttpUrl | None = None
+    webhook_secret: SecretStr | None = None
+
+    deadline_seconds: Seconds = 30
+    ride_timeout_seconds: Seconds = 12 * _HOUR
+    analysis_timeout_seconds: Seconds = _HOUR
+    keep_photos_seconds: Seconds = _HOUR
+    keep_rides_seconds: Seconds = 30 * _DAY
+
+    model: str = "default"
+    detector: str = "yolo"
+    threads: Count = 1
+    workers: Count = 2
+    inference_runtime: Literal["auto", "onnx", "torch"] = "auto"
+    inference_replicas: Count = 1
+    batch_size: Count = 8
+    ray_address: str | None = None
+
+    reclaim_seconds: Annotated[float, Field(ge=1, le=10 * _MINUTE), _Number] = 10
+    drain_seconds: Seconds = 10
+
+    @field_validator("api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        if key is not None:
+            text = key.get_secret_value()
+            if not text or not all("!" <= character <= "~" for character in text):
+                raise ValueError("must be ASCII, with no spaces or line breaks")
+        return key
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _can_sign(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is not None:
+            try:
+                Webhook(secret.get_secret_value())
+            except (ValueError, EmptyWebhookSecretError):
+                raise ValueError(
+                    "must be whsec_ and then base64, such as whsec_$(openssl rand -base64 32)"
+                ) from None
+        return secret
+
+    @field_validator("redis_url")
+    @classmethod
+    def _names_a_server(cls, url: SecretStr | None) -> SecretStr | None:
+        if url is not None:
+            parse_url(url.get_secret_value())  # type: ignore[no-untyped-call]
+        return url
+
+    def as_environment(self) -> dict[str, str]:
+        """The variables that give a child process these settings."""
+        return {
+            PREFIX + key.upper(): (
+                value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+            )
+            for key, value in self
+            if value is not None
+        }
+
+
+def load_settings(file: Path | None = None, **flags: object) -> Settings:
+    """Raises SetupError, naming the key and its source, for an unknown key or a bad value."""
+    if file is None and os.environ.get(_FILE_VARIABLE):
+        file = Path(os.environ[_FILE_VARIABLE])
+    # Each key's value and where it came from. Later sources win.
+    given: dict[str, tuple[object, str]] = {}
+    if file is not None:
+        given |= {key: (value, f"{key!r} in {file}") for key, value in _read(file).items()}
+    for name, text in os.environ.items():
+        if name.startswith(PREFIX) and name not in _NOT_SETTINGS and text:
+            given[name.removeprefix(PREFIX).lower()] = (text, name)
+    for key, flag in flags.items():
+        if flag is not None:
+            given[key] = (flag, "--" + key.replace("_", "-"))
+
+    try:
+        return Settings.model_validate({key: value for key, (value, _) in given.items()})
+    except ValidationError as error:
+        # Values stay out of the message, because some are secrets.
+        lines = []
+        for problem in error.errors():
+            key = str(problem["loc"][0])
+            cause = _unknown(key) if problem["type"] == "extra_forbidden" else problem["msg"]
+            lines.append(f"{given[key][1]}: {cause.removeprefix('Value error, ')}")
+        raise SetupError("\n".join(lines)) from None
+
+
+def _read(file: Path) -> Mapping[str, object]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SetupError(f"cannot read {file}: {error.strerror}") from None
+    except ValueError as error:
+        raise SetupError(f"{file} is not TOML in UTF-8: {error}") from None
+
+
+def _unknown(key: str) -> str:
+    close = difflib.get_close_matches(key.lower(), Settings.model_fields, n=1)
+    return "there is no such setting" + (f"; did you mean {close[0]}?" if close else "")

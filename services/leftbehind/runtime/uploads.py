@@ -1,0 +1,14 @@
+"""The check that a photo passes before any API takes it."""
+
+import asyncio
+
+from leftbehind.runtime.errors import RefusedError, TooLargeError
+from leftbehind.vision.photos import PhotoError, PhotoTooLargeError, check_photo
+
+
+async def admit_photo(photo: bytes, phase: str) -> None:
+    try:
+        await asyncio.to_thread(check_photo, photo)
+    except PhotoError as error:
+        refusal = TooLargeError if isinstance(error, PhotoTooLargeError) else RefusedError
+        raise refusal(f"{phase} photo: {error}") from None

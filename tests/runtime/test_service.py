@@ -1,0 +1,49 @@
+import socket
+
+import grpc
+import pytest
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
+
+from leftbehind.notifier.service import open_service
+from leftbehind.v1.notifier_pb2 import ReviewRideRequest
+from leftbehind.v1.notifier_pb2_grpc import NotifierServiceStub
+from tests.support.services import serving
+from tests.support.up import leftbehind
+from tests.support.waiting import eventually
+from tests.support.webhook import AUTHORIZED
+
+
+async def test_health_and_calls_tell_the_truth_about_redis(context, redis_server):
+    async with (
+        serving(open_service, context) as addresses,
+        grpc.aio.insecure_channel(addresses["grpc"]) as channel,
+    ):
+
+        async def is_in(status):
+            return (await HealthStub(channel).Check(HealthCheckRequest())).status == status
+
+        async def answer():
+            request, key = ReviewRideRequest(ride_id="r"), tuple(AUTHORIZED.items())
+            return await NotifierServiceStub(channel).ReviewRide(request, metadata=key).code()
+
+        assert await is_in(HealthCheckResponse.SERVING)
+        redis_server.kill()
+        await eventually(lambda: is_in(HealthCheckResponse.NOT_SERVING))
+        assert await answer() == grpc.StatusCode.UNAVAILABLE
+        redis_server.start()
+        await eventually(lambda: is_in(HealthCheckResponse.SERVING))
+        assert await answer() == grpc.StatusCode.NOT_FOUND
+
+
+@pytest.mark.parametrize(("taken", "free"), [("--port", "--http-port"), ("--http-port", "--port")])
+def test_a_port_in_use_is_explained(tmp_path, redis_server, taken, free):
+    with socket.create_server(("127.0.0.1", 0)) as occupant:
+        port = occupant.getsockname()[1]
+        run = leftbehind(
+            "serve", "capture", taken, port, free, 0, data_dir=tmp_path, redis_url=redis_server.url
+        )
+
+    assert run.returncode == 2
+    assert f"cannot listen on 127.0.0.1:{port}" in run.stderr
+    assert "Traceback" not in run.stderr
