@@ -25,19 +25,19 @@ _sym_db = _symbol_database.Default()
 from leftbehind.v1 import result_pb2 as leftbehind_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cleftbehind/v1/analysis.proto\x12\rleftbehind.v1\x1a\x1aleftbehind/v1/result.proto\"\xf6\x01\n\x08\x41nalysis\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x17\n\x0f\x61\x66ter_to_before\x18\x03 \x03(\x01\x12\"\n\x05\x64oubt\x18\x04 \x01(\x0b\x32\x13.leftbehind.v1.Flaw\x12&\n\tproposals\x18\x05 \x03(\x0b\x32\x13.leftbehind.v1.Item\x12,\n\ncandidates\x18\x06 \x03(\x0b\x32\x18.leftbehind.v1.Candidate\x12\r\n\x05model\x18\x07 \x01(\t\x12)\n\x06result\x18\x08 \x01(\x0b\x32\x19.leftbehind.v1.PairResult\"=\n\x04\x46law\x12%\n\x06reason\x18\x01 \x01(\x0e\x32\x15.leftbehind.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\"W\n\tCandidate\x12%\n\x06\x63hange\x18\x01 \x01(\x0e\x32\x15.leftbehind.v1.Change\x12#\n\x06region\x18\x02 \x01(\x0b\x32\x13.leftbehind.v1.Item*Y\n\x06\x43hange\x12\x16\n\x12\x43HANGE_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x43HANGE_ADDED\x10\x01\x12\x12\n\x0e\x43HANGE_REMOVED\x10\x02\x12\x11\n\rCHANGE_PERSON\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cleftbehind/v1/analysis.proto\x12\rleftbehind.v1\x1a\x1aleftbehind/v1/result.proto\"\xf6\x01\n\x08\x41nalysis\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x17\n\x0f\x61\x66ter_to_before\x18\x03 \x03(\x01\x12\"\n\x05\x64oubt\x18\x04 \x01(\x0b\x32\x13.leftbehind.v1.Flaw\x12&\n\tproposals\x18\x05 \x03(\x0b\x32\x13.leftbehind.v1.Item\x12,\n\ncandidates\x18\x06 \x03(\x0b\x32\x18.leftbehind.v1.Candidate\x12\r\n\x05model\x18\x07 \x01(\t\x12)\n\x06result\x18\x08 \x01(\x0b\x32\x19.leftbehind.v1.PairResult\"=\n\x04\x46law\x12%\n\x06reason\x18\x01 \x01(\x0e\x32\x15.leftbehind.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\"m\n\tCandidate\x12%\n\x06\x63hange\x18\x01 \x01(\x0e\x32\x15.leftbehind.v1.Change\x12#\n\x06region\x18\x02 \x01(\x0b\x32\x13.leftbehind.v1.Item\x12\x14\n\x0cperson_share\x18\x03 \x01(\x02*I\n\x06\x43hange\x12\x16\n\x12\x43HANGE_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x43HANGE_APPEARED\x10\x01\x12\x12\n\x0e\x43HANGE_REMOVED\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'leftbehind.v1.analysis_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CHANGE']._serialized_start=476
-  _globals['_CHANGE']._serialized_end=565
+  _globals['_CHANGE']._serialized_start=498
+  _globals['_CHANGE']._serialized_end=571
   _globals['_ANALYSIS']._serialized_start=76
   _globals['_ANALYSIS']._serialized_end=322
   _globals['_FLAW']._serialized_start=324
   _globals['_FLAW']._serialized_end=385
   _globals['_CANDIDATE']._serialized_start=387
-  _globals['_CANDIDATE']._serialized_end=474
+  _globals['_CANDIDATE']._serialized_end=496
 # @@protoc_insertion_point(module_scope)

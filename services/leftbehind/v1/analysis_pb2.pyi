@@ -27,17 +27,17 @@ class _Change:
 class _ChangeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Change.ValueType], builtins.type):
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     CHANGE_UNSPECIFIED: _Change.ValueType  # 0
-    CHANGE_ADDED: _Change.ValueType  # 1
+    CHANGE_APPEARED: _Change.ValueType  # 1
+    """A thing or a person is there that was not."""
     CHANGE_REMOVED: _Change.ValueType  # 2
-    CHANGE_PERSON: _Change.ValueType  # 3
 
 class Change(_Change, metaclass=_ChangeEnumTypeWrapper):
     """The kinds of change that the network tells apart."""
 
 CHANGE_UNSPECIFIED: Change.ValueType  # 0
-CHANGE_ADDED: Change.ValueType  # 1
+CHANGE_APPEARED: Change.ValueType  # 1
+"""A thing or a person is there that was not."""
 CHANGE_REMOVED: Change.ValueType  # 2
-CHANGE_PERSON: Change.ValueType  # 3
 Global___Change: typing_extensions.TypeAlias = Change
 
 @typing.final
@@ -126,7 +126,10 @@ class Candidate(google.protobuf.message.Message):
 
     CHANGE_FIELD_NUMBER: builtins.int
     REGION_FIELD_NUMBER: builtins.int
+    PERSON_SHARE_FIELD_NUMBER: builtins.int
     change: Global___Change.ValueType
+    person_share: builtins.float
+    """How much of a region that appeared looks like a person, from 0 to 1."""
     @property
     def region(self) -> leftbehind.v1.result_pb2.Item: ...
     def __init__(
@@ -134,8 +137,9 @@ class Candidate(google.protobuf.message.Message):
         *,
         change: Global___Change.ValueType = ...,
         region: leftbehind.v1.result_pb2.Item | None = ...,
+        person_share: builtins.float = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["region", b"region"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["change", b"change", "region", b"region"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["change", b"change", "person_share", b"person_share", "region", b"region"]) -> None: ...
 
 Global___Candidate: typing_extensions.TypeAlias = Candidate

@@ -1,0 +1,99 @@
+"""The first look: the change network sees each whole pair, and names places to look at closely."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from leftbehind.models.catalogue import WATERSHED, Network, model_folder, model_version
+from leftbehind.results import alignment_of, item_of, settled
+from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, CHANGE_REMOVED, Analysis, Candidate
+from leftbehind.v1.result_pb2 import VERDICT_CLEAR, PairResult
+from leftbehind.vision.boxes import Box
+from leftbehind.vision.change_maps import ChangeMaps, regions_above
+from leftbehind.vision.pair import PhotoPair
+from leftbehind.vision.regions import trace
+from leftbehind.vision.types import Array, Picture, Size
+
+# Low, because the second look can dismiss a candidate but nothing can recover a missed one.
+LEAST_APPEARED = 0.25
+LEAST_REMOVED = 0.6
+
+
+@dataclass(frozen=True)
+class FirstLook:
+    version: str
+    # Batches of before and after pictures in, logits out. Without one, proposals stand as they are.
+    network: Callable[[Array, Array], Array] | None
+
+
+def load_first_look(
+    model: str = "default", runtime: Literal["onnx", "torch"] = "onnx", threads: int = 1
+) -> FirstLook:
+    if model == WATERSHED:
+        return FirstLook(WATERSHED, None)
+    folder, version = model_folder(model), model_version(model)
+    if runtime == "torch":
+        from leftbehind.models.torch_runtime import TorchChangeNetwork
+
+        return FirstLook(version, TorchChangeNetwork(Network.FIRST_LOOK, folder, threads))
+    from leftbehind.models.onnx_runtime import OnnxChangeNetwork
+
+    return FirstLook(version, OnnxChangeNetwork(Network.FIRST_LOOK.graph(folder), threads))
+
+
+def find_changes(
+    jobs: Sequence[tuple[Analysis, PhotoPair]], first_look: FirstLook
+) -> list[Analysis | Exception]:
+    """One outcome for each job, in order. A pair that cannot be read fails alone."""
+    outcomes: list[Analysis | Exception] = [analysis for analysis, _ in jobs]
+    batches: dict[Size, dict[int, tuple[Picture, Picture]]] = defaultdict(dict)
+    for index, (analysis, photos) in enumerate(jobs):
+        if analysis.HasField("result"):
+            continue
+        if first_look.network is None:
+            proposed = [Candidate(change=CHANGE_APPEARED, region=p) for p in analysis.proposals]
+            outcomes[index] = _with_candidates(analysis, proposed, first_look.version)
+            continue
+        try:
+            pair = photos.aligned(alignment_of(analysis))
+        except Exception as error:
+            outcomes[index] = error
+        else:
+            batches[Size.of(pair[1])][index] = pair
+
+    for batch in batches.values():
+        assert first_look.network is not None
+        befores, afters = (np.stack(side) for side in zip(*batch.values(), strict=True))
+        for index, logits in zip(batch, first_look.network(befores, afters), strict=True):
+            analysis = jobs[index][0]
+            candidates = _candidates(logits, Box(0, 0, analysis.width, analysis.height))
+            outcomes[index] = _with_candidates(analysis, candidates, first_look.version)
+    return outcomes
+
+
+def _candidates(logits: Array, frame: Box) -> list[Candidate]:
+    maps = ChangeMaps.from_logits(logits)
+    return [
+        Candidate(
+            change=change,
+            region=item_of(trace(region, frame), peak),
+            person_share=float(maps.person[region].mean()) if change == CHANGE_APPEARED else 0,
+        )
+        for change, chances, least in (
+            (CHANGE_APPEARED, maps.appeared, LEAST_APPEARED),
+            (CHANGE_REMOVED, maps.removed, LEAST_REMOVED),
+        )
+        for region, peak in regions_above(chances, least)
+    ]
+
+
+def _with_candidates(analysis: Analysis, candidates: list[Candidate], version: str) -> Analysis:
+    analysis = deepcopy(analysis)
+    analysis.model = version
+    analysis.ClearField("proposals")
+    analysis.candidates.extend(candidates)
+    return analysis if candidates else settled(analysis, PairResult(verdict=VERDICT_CLEAR))

@@ -1,0 +1,1 @@
+"""The networks, their weights, and the runtimes that run them."""

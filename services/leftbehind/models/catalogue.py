@@ -1,0 +1,76 @@
+"""Which models there are and where their files lie. Importing this loads no neural runtime.
+
+A model is a folder. Each of its networks is a `.safetensors` file of weights and, beside it,
+an `.onnx` graph that reads its weights from that same file.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from leftbehind.models.errors import ModelError
+
+SHIPPED = Path(__file__).parent / "weights"
+DEFAULT = "default"
+WATERSHED = "watershed"
+FORMAT_VERSION = "1"
+
+
+class Network(StrEnum):
+    FIRST_LOOK = "first-look"
+    SECOND_LOOK = "second-look"
+    YOLO = "yolo"
+
+    def weights(self, folder: Path) -> Path:
+        return folder / f"{self}.safetensors"
+
+    def graph(self, folder: Path) -> Path:
+        return folder / f"{self}.onnx"
+
+
+CHANGE_NETWORKS = (Network.FIRST_LOOK, Network.SECOND_LOOK)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    use: str
+    summary: str
+
+
+CATALOGUE = (
+    Entry(DEFAULT, "--model", "Two Siamese networks: a look at the whole cabin, then close-ups"),
+    Entry(WATERSHED, "--model", "Difference and marker watershed; takes any shadow for an item"),
+    Entry(Network.YOLO.value, "--detector", "Small one-stage detector that names items"),
+)
+
+
+def model_folder(model: str) -> Path:
+    folder = SHIPPED if model == DEFAULT else Path(model)
+    if not folder.is_dir():
+        raise ModelError(
+            f"no model '{model}': give '{DEFAULT}', '{WATERSHED}' or a folder that "
+            "`leftbehind train` wrote"
+        )
+    for network in CHANGE_NETWORKS:
+        for path in (network.weights(folder), network.graph(folder)):
+            if not path.is_file():
+                raise ModelError(f"{folder} is not a whole model: it lacks {path.name}")
+    return folder
+
+
+def detector_file(detector: str) -> Path:
+    path = Network.YOLO.graph(SHIPPED) if detector == Network.YOLO else Path(detector)
+    if not path.is_file():
+        raise ModelError(f"no detector '{detector}': give '{Network.YOLO}' or an .onnx file")
+    return path
+
+
+def model_version(model: str) -> str:
+    """The model's name and a digest of its weights, as every result reports it."""
+    folder = model_folder(model)
+    digest = hashlib.sha256()
+    for network in CHANGE_NETWORKS:
+        digest.update(network.weights(folder).read_bytes())
+    return f"{DEFAULT if folder == SHIPPED else folder.resolve().name}@{digest.hexdigest()[:12]}"

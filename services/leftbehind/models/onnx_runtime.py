@@ -1,0 +1,40 @@
+"""Runs exported networks on the CPU."""
+
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from leftbehind.models.catalogue import FORMAT_VERSION
+from leftbehind.models.errors import ModelError
+from leftbehind.vision.types import Array
+
+onnxruntime.disable_telemetry_events()
+
+
+def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    # Spinning threads would burn a core between rides.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    try:
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no narrower base class.
+        raise ModelError(f"{graph} cannot be loaded: {error}") from error
+
+
+class OnnxChangeNetwork:
+    def __init__(self, graph: Path, threads: int) -> None:
+        self._session = open_session(graph, threads)
+        version = self._session.get_modelmeta().custom_metadata_map.get("format_version")
+        if version != FORMAT_VERSION:
+            raise ModelError(f"{graph} has format {version}; this release reads {FORMAT_VERSION}")
+
+    def run(self, before: Array, after: Array) -> list[Array]:
+        """All of the network's outputs for one pair."""
+        return list(self._session.run(None, {"before": before[None], "after": after[None]}))
+
+    def __call__(self, befores: Array, afters: Array) -> Array:
+        # One pair's features fit the CPU's cache and a batch's do not, so this is the faster way.
+        return np.concatenate([self.run(*pair)[0] for pair in zip(befores, afters, strict=True)])

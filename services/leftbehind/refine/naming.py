@@ -1,0 +1,67 @@
+"""Uses the detector's boxes to name a region, and to split one that holds several things."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from leftbehind.models.detector import Detection
+from leftbehind.models.labels import PERSON, UNKNOWN
+from leftbehind.vision.boxes import Box
+from leftbehind.vision.regions import bounds
+from leftbehind.vision.types import Mask, Size
+
+# A wrong name is worse than none.
+LEAST_NAME_SHARE = 0.6
+LEAST_FIT = 0.3
+LEAST_SCORE_TO_SPLIT = 0.6
+
+
+def votes_for(region: Mask, detections: Sequence[Detection], window: Box) -> dict[str, float]:
+    """Each name's share of the vote among the boxes that fit a region, which spans `window`."""
+    extent = bounds(region)
+    votes: dict[str, float] = defaultdict(float)
+    for detection in detections:
+        fit = _on_grid(detection.box, window, Size.of(region)).iou(extent)
+        if fit >= LEAST_FIT:
+            for name, share in detection.names.items():
+                votes[name] += share * detection.score * fit**2
+    total = sum(votes.values())
+    return {name: vote / total for name, vote in votes.items()}
+
+
+def name_of(votes: dict[str, float]) -> str:
+    name = max(votes, key=votes.__getitem__, default=UNKNOWN)
+    return name if name != PERSON and votes.get(name, 0) >= LEAST_NAME_SHARE else UNKNOWN
+
+
+def split_among(region: Mask, detections: Sequence[Detection], window: Box) -> list[Mask]:
+    """The region's parts, one for each thing in it. Every pixel stays in exactly one part."""
+    extent = bounds(region)
+    boxes: list[Box] = []
+    for detection in detections:
+        box = _on_grid(detection.box, window, Size.of(region))
+        if detection.score < LEAST_SCORE_TO_SPLIT or box.share_within(extent) < 0.7:
+            continue
+        apart = all(max(box.share_within(b), b.share_within(box)) < 0.6 for b in boxes)
+        if apart and region[box.slices].sum() > max(0.1 * region.sum(), 0.25 * box.area):
+            boxes.append(box)
+    if len(boxes) < 2:
+        return [region]
+    rows, columns = np.indices(region.shape)
+    distances = [
+        np.maximum(
+            np.abs(columns - (box.x1 + box.x2) / 2) / box.size.width,
+            np.abs(rows - (box.y1 + box.y2) / 2) / box.size.height,
+        )
+        for box in boxes
+    ]
+    nearest = np.argmin(distances, axis=0)
+    parts = [region & (nearest == index) for index in range(len(boxes))]
+    return [part for part in parts if part.any()]
+
+
+def _on_grid(box: Box, window: Box, grid: Size) -> Box:
+    scale = np.tile(np.divide(grid, window.size), 2)
+    corners = np.multiply(box.shifted(-window.x1, -window.y1), scale).round().astype(int)
+    return Box(*corners.tolist()).intersection(Box.whole(grid))

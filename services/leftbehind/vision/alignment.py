@@ -1,0 +1,94 @@
+"""Finds how the camera shifted between two photos, whatever the light did."""
+
+import cv2
+import numpy as np
+
+from leftbehind.vision.pair import to_fractions
+from leftbehind.vision.texture import evened, grey, texture
+from leftbehind.vision.types import Array, Homography, Picture, Plane, Size
+
+GRID_STEP = 24
+STILL_PX = 0.6
+FIT_PX = 1.5
+LEAST_MATCHES = 20
+# Mean difference of grey levels between two patches of evened texture that show the same thing.
+MOST_PATCH_ERROR = 28
+
+
+def align(before: Picture, after: Picture) -> Homography:
+    """The homography from after to before, in fractions; the identity unless the proof is good."""
+    size = Size.of(after)
+    source, target = _trackable(after), _trackable(before)
+    rows, columns = np.mgrid[
+        GRID_STEP // 2 : size.height : GRID_STEP, GRID_STEP // 2 : size.width : GRID_STEP
+    ]
+    grid = np.column_stack([columns.ravel(), rows.ravel()]).astype(np.float32)
+
+    start, end = _track(source, target, grid, np.eye(3))
+    still = int((np.linalg.norm(end - start, axis=1) < STILL_PX).sum())
+    if still >= max(LEAST_MATCHES, len(start) / 2):
+        return np.eye(3)
+
+    motion, support = _fit(start, end)
+    if support < len(grid) / 3:
+        jumped = _fit(*_track(source, target, grid, _overall_shift(source, target)))
+        motion, support = max((motion, support), jumped, key=lambda fit: fit[1])
+    if support >= LEAST_MATCHES / 2:
+        motion, support = _fit(*_track(source, target, grid, motion))
+    # A moved bag or shadow also tracks well, but the cabin around it stays put.
+    if support < max(LEAST_MATCHES, 1.5 * still):
+        return np.eye(3)
+    fractions = to_fractions(size)
+    return np.asarray(fractions @ motion @ np.linalg.inv(fractions))
+
+
+def unseen_share(after_to_before: Homography) -> float:
+    """How much of either photo the other one does not show."""
+    frame = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
+    seen = []
+    for mapping in (after_to_before, np.linalg.inv(after_to_before)):
+        corners = cv2.perspectiveTransform(frame[None], mapping)[0]
+        seen.append(cv2.intersectConvexConvex(frame, corners)[0])
+    return 1 - min(seen)
+
+
+def _trackable(picture: Picture) -> Plane:
+    return np.clip(evened(texture(grey(picture))) * 40 + 128, 0, 255).astype(np.uint8)
+
+
+def _track(source: Plane, target: Plane, points: Array, guess: Homography) -> tuple[Array, Array]:
+    """The points that were found again, and where, searching from `guess`."""
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    target = cv2.warpPerspective(target, guess, Size.of(source), flags=flags, borderValue=(128,))
+    found, tracked, error = cv2.calcOpticalFlowPyrLK(
+        source,
+        target,
+        points,
+        points.copy(),
+        winSize=(16, 16),
+        maxLevel=2,
+        criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.05),
+    )
+    good = (tracked.ravel() == 1) & (error.ravel() < MOST_PATCH_ERROR)
+    return points[good], cv2.perspectiveTransform(found[None], guess)[0][good]
+
+
+def _fit(start: Array, end: Array) -> tuple[Homography, int]:
+    if len(start) < LEAST_MATCHES / 2:
+        return np.eye(3), 0
+    # A full homography swings wildly where it has no points, so it needs many of them.
+    if len(start) >= 4 * LEAST_MATCHES:
+        motion, inliers = cv2.findHomography(start, end, cv2.RANSAC, FIT_PX, maxIters=200)
+        if motion is not None and inliers.sum() >= 3 * LEAST_MATCHES:
+            return motion, int(inliers.sum())
+    rigid, inliers = cv2.estimateAffinePartial2D(start, end, ransacReprojThreshold=FIT_PX)
+    if rigid is None or not 0.5 < np.linalg.det(rigid[:, :2]) < 2:
+        return np.eye(3), 0
+    return np.vstack([rigid, [0, 0, 1]]), int(inliers.sum())
+
+
+def _overall_shift(source: Plane, target: Plane) -> Homography:
+    small = [cv2.pyrDown(plane).astype(np.float32) - 128 for plane in (source, target)]
+    window = cv2.createHanningWindow(Size.of(small[0]), cv2.CV_32F)
+    (dx, dy), _ = cv2.phaseCorrelate(small[0], small[1], window)
+    return np.array([[1, 0, 2 * dx], [0, 1, 2 * dy], [0, 0, 1]])

@@ -1,0 +1,118 @@
+"""Judges whether two photos show the cabin well enough to promise that it is clear.
+
+The measures work on a grid of cells, so that a coat or a patch of sun, which spoils some
+cells, is not mistaken for a fault of the camera, which spoils nearly all.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from leftbehind.vision.alignment import unseen_share
+from leftbehind.vision.texture import evened, grey, texture
+from leftbehind.vision.types import Homography, Picture, Plane
+
+CELL = 32
+# Mean log contrast above which a cell shows something more than a smooth surface.
+TEXTURED = 0.008
+# Correlation above which a cell shows the same thing in both photos.
+AGREEING = 0.4
+
+
+class Fault(Enum):
+    TOO_DARK = auto()
+    TOO_BRIGHT = auto()
+    LENS_COVERED = auto()
+    BLURRED = auto()
+    CAMERA_MOVED = auto()
+
+
+@dataclass(frozen=True)
+class Finding:
+    fault: Fault
+    detail: str
+    # Whether the photos may still show an item or a person.
+    worth_analysing: bool = False
+
+
+def judge(before: Picture, after: Picture, after_to_before: Homography) -> Finding | None:
+    """The gravest thing wrong with two aligned photos, if anything is."""
+    views = _View("after", after), _View("before", before)
+    findings = [
+        *(finding for view in views for finding in _exposure_findings(view)),
+        *_view_findings(*views, unseen_share(after_to_before)),
+    ]
+    return min(findings, key=lambda finding: finding.worth_analysing, default=None)
+
+
+def _exposure_findings(view: "_View") -> Iterator[Finding]:
+    # Infrared views of a cabin at night have up to 70% of their pixels below level 16.
+    near_black = view.share_below(20) > 0.95
+    if near_black or view.share_below(14) > 0.82:
+        yield Finding(Fault.TOO_DARK, f"the {view.name} photo is nearly black", not near_black)
+    blown = 1 - view.share_below(248)
+    if blown > 0.55:
+        yield Finding(Fault.TOO_BRIGHT, f"the {view.name} photo is blown out", blown < 0.7)
+
+
+def _view_findings(after: "_View", before: "_View", unseen: float) -> Iterator[Finding]:
+    first, second = evened(after.texture), evened(before.texture)
+    spread = np.sqrt(_cell_means(first * first) * _cell_means(second * second) + 1e-6)
+    agrees = _cell_means(first * second) / spread > AGREEING
+    textured = (after.contrast > TEXTURED) & (before.contrast > TEXTURED)
+    agreement = max(agrees.mean(), agrees[textured].sum() / max(textured.sum(), 12))
+
+    for view, other in ((after, before), (before, after)):
+        covered = f"something covers the lens in the {view.name} photo"
+        lost = ~agrees & (other.contrast > TEXTURED) & (view.contrast < 0.3 * other.contrast)
+        shown = (view.contrast > TEXTURED).mean()
+        if shown < 0.02 or (shown < 0.2 and agreement < 0.3):
+            yield Finding(Fault.LENS_COVERED, covered)
+        if view.sharpness < max(0.24, 0.5 * other.sharpness):
+            blurred = f"the {view.name} photo is badly blurred"
+            yield Finding(Fault.BLURRED, blurred, view.sharpness >= 0.24)
+        if lost.mean() > 0.33 and np.median(view.brightness[lost]) > 235:
+            yield Finding(Fault.TOO_BRIGHT, f"much of the {view.name} photo is blown out", True)
+        elif lost.mean() > 0.33:
+            yield Finding(Fault.LENS_COVERED, covered, lost.mean() < 0.65)
+
+    if agreement < 0.3 or unseen > 0.15:
+        moved = "the two photos do not show the same view"
+        yield Finding(Fault.CAMERA_MOVED, moved, agreement > 0.2 and unseen < 0.3)
+
+
+def _cell_means(plane: Plane) -> Plane:
+    cells = (plane.shape[1] // CELL, plane.shape[0] // CELL)
+    return cv2.resize(plane, cells, interpolation=cv2.INTER_AREA)
+
+
+class _View:
+    """The measures of one photo."""
+
+    def __init__(self, name: str, picture: Picture) -> None:
+        self.name = name
+        self.levels = grey(picture)
+        self.cumulative = cv2.calcHist([self.levels], [0], None, [256], [0, 256]).cumsum()
+        self.cumulative /= self.levels.size
+        self.texture = texture(self.levels)
+        self.contrast = _cell_means(np.abs(self.texture))
+        self.brightness = _cell_means(self.levels)
+
+    def share_below(self, level: int) -> float:
+        return float(self.cumulative[level - 1])
+
+    @cached_property
+    def sharpness(self) -> float:
+        """How much of their steepness the strongest edges lose to a blur: 0 if already blurred."""
+        crisp = cv2.GaussianBlur(self.levels.astype(np.float32), (3, 3), 0)
+        soft = cv2.blur(cv2.blur(crisp, (7, 7)), (7, 7))
+        kept = [
+            np.square(np.square(np.diff(soft[::2, ::2], axis=axis))).sum()
+            / (np.square(np.square(np.diff(crisp[::2, ::2], axis=axis))).sum() + 1)
+            for axis in (0, 1)
+        ]
+        return 1 - float(max(kept)) ** 0.25
