@@ -14,7 +14,7 @@ SIDECAR_SUFFIXES = {".aae", ".xmp", ".mov"}
 
 
 class FolderError(ValueError):
-    """The folder is not laid out as pairs."""
+    """A folder does not hold what it should."""
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,22 @@ from typing import Annotated
 
 import typer
 
+from leftbehind.cli.compare import compare
 from leftbehind.cli.demo import demo
 from leftbehind.cli.errors import CommandError
+from leftbehind.cli.evaluate import evaluate
+from leftbehind.cli.models import models
 from leftbehind.cli.services import serve, up
+from leftbehind.cli.train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(compare)
 app.command()(demo)
 app.command()(up)
 app.command()(serve)
+app.command()(models)
+app.command()(train)
+app.command("eval")(evaluate)
 
 
 def _print_version(wanted: bool) -> None:

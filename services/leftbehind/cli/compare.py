@@ -7,6 +7,11 @@ import typer
 
 from leftbehind.cli.errors import UsageError
 
+ModelOption = Annotated[
+    str, typer.Option(help="A name from `leftbehind models`, or a trained model's folder.")
+]
+DetectorOption = Annotated[str, typer.Option(help="A YOLO .onnx file to name the items.")]
+
 
 def compare(
     before: Annotated[Path | None, typer.Argument(help="The photo from before the ride.")] = None,
@@ -16,10 +21,8 @@ def compare(
     overlay: Annotated[
         Path | None, typer.Option(help="Save the after photo here, with the items outlined.")
     ] = None,
-    model: Annotated[
-        str, typer.Option(help="A name from `leftbehind models`, or a trained model's folder.")
-    ] = "default",
-    detector: Annotated[str, typer.Option(help="A YOLO .onnx file to name the items.")] = "yolo",
+    model: ModelOption = "default",
+    detector: DetectorOption = "yolo",
     pairs: Annotated[
         Path | None,
         typer.Option(help="Compare each pair in this folder's before/ and after/, by name."),

@@ -3,11 +3,12 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import cv2
 import typer
@@ -32,6 +33,14 @@ Comparer = Callable[[bytes, bytes], PairResult]
 # Enough to keep every service busy and to give the network batches.
 PAIRS_IN_FLIGHT = 8
 FAILURES = (REASON_PHOTO_DAMAGED, REASON_PHOTO_MISSING, REASON_ANALYSIS_FAILED)
+T = TypeVar("T")
+# File names are shown as they are, never read as markup.
+_console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def with_progress(steps: Iterable[T], description: str, total: int) -> Iterable[T]:
+    quiet = not _console.is_terminal
+    return track(steps, description, total, console=_console, transient=True, disable=quiet)
 
 
 @contextmanager
@@ -76,9 +85,9 @@ def compare_one(
         raise UsageError(result.detail)
     typer.echo(json.dumps(results.result_to_json(result)) if as_json else _describe(result))
     if mask is not None:
-        _save(results.items_mask(result), mask)
+        save_picture(results.items_mask(result), mask)
     if overlay is not None:
-        _save(results.overlay(after_bytes, result), overlay)
+        save_picture(results.overlay(after_bytes, result), overlay)
 
 
 def compare_folder(comparer: Comparer, folder: Path, out: Path, remote: bool) -> None:
@@ -90,20 +99,16 @@ def compare_folder(comparer: Comparer, folder: Path, out: Path, remote: bool) ->
     except (FolderError, OSError) as error:
         raise UsageError(error) from error
 
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     verdicts: Counter[str] = Counter()
     failed = 0
     workers = ThreadPoolExecutor(PAIRS_IN_FLIGHT if remote else min(cv2.getNumberOfCPUs(), 16))
     try:
         outcomes = workers.map(partial(_compare_and_write, comparer, out), pairs)
-        quiet = not console.is_terminal
-        for verdict, failure in track(
-            outcomes, "Comparing", len(pairs), console=console, transient=True, disable=quiet
-        ):
+        for verdict, failure in with_progress(outcomes, "Comparing", len(pairs)):
             verdicts[verdict] += 1
             if failure:
                 failed += 1
-                console.print(f"error: {failure}")
+                _console.print(f"error: {failure}")
     finally:
         workers.shutdown(cancel_futures=True)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
@@ -118,7 +123,7 @@ def _compare_and_write(comparer: Comparer, out: Path, pair: PairFiles) -> tuple[
         lone, side = (pair.after[0], "before") if pair.after else (pair.before[0], "after")
         result = results.inconclusive(REASON_PHOTO_MISSING, f"{lone}: it has no {side} photo")
     elif len(pair.before) > 1 or len(pair.after) > 1:
-        rivals = " and ".join(map(str, max(pair.before, pair.after, key=len)))
+        rivals = " and ".join(map(str, pair.before if len(pair.before) > 1 else pair.after))
         result = results.inconclusive(REASON_PHOTO_MISSING, f"{rivals} share one name: keep one")
     else:
         result, _ = _compare_files(comparer, pair.before[0], pair.after[0])
@@ -169,7 +174,7 @@ def _describe(result: PairResult) -> str:
     return "\n".join(lines)
 
 
-def _save(pixels: Array, path: Path) -> None:
+def save_picture(pixels: Array, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(pixels).save(path, quality=90)

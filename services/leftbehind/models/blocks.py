@@ -1,6 +1,7 @@
 """Layers that the networks share."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import timm
 from torch import Tensor, nn
@@ -33,7 +34,8 @@ class Residual(nn.Module):
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        return features + self.branch.forward(features)  # type: ignore[no-any-return]
+        correction: Tensor = self.branch(features)
+        return features + correction
 
 
 class Encoder(nn.Module):
@@ -66,7 +68,7 @@ class TopDown(nn.Module):
             for width, depth in zip(widths, depths, strict=True)
         )
         self.narrowers = nn.ModuleList(
-            conv(coarse, fine, relu=False) for fine, coarse in zip(widths, widths[1:], strict=False)
+            conv(coarse, fine, relu=False) for fine, coarse in pairwise(widths)
         )
 
     def forward(self, levels: Sequence[Tensor]) -> Tensor:

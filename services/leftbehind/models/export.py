@@ -22,7 +22,7 @@ def export(network: Network, folder: Path) -> None:
     _link_weights(model.graph, network.weights(folder))
     # The exporter notes each node's source file, which would publish this machine's paths.
     for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output):
-        del part.metadata_props[:]
+        part.ClearField("metadata_props")
     del model.graph.value_info[:]
     facts = {"format_version": FORMAT_VERSION}
     if network == Network.YOLO:
@@ -39,13 +39,20 @@ def _traced(network: Network, module: torch.nn.Module) -> onnx.ModelProto:
         example = tuple(torch.zeros(1, 192, 256, 3, dtype=torch.uint8) for _ in range(2))
         free = torch.export.Dim.DYNAMIC
         shapes = ({1: free, 2: free},) * 2
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for chatty in ("torch.onnx", "onnx_ir"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
-        # Optimising would fold batch norms into new weights. ONNX Runtime does it on loading.
         program = torch.onnx.export(
             module, example, dynamic_shapes=shapes, dynamo=True, optimize=False, verbose=False
         )
     assert program is not None
+    # As inputs, the weights stay as they are stored while the rest of the graph is simplified.
+    # ONNX Runtime folds the batch norms into them on loading.
+    graph, photos = program.model.graph, len(example)
+    graph.inputs.extend(graph.initializers.values())
+    program.optimize()
+    while len(graph.inputs) > photos:
+        graph.inputs.pop()
     model: onnx.ModelProto = program.model_proto
     return model
 
@@ -59,6 +66,9 @@ def _link_weights(graph: onnx.GraphProto, weights: Path) -> None:
     links, casts = [], []
     for tensor in graph.initializer:
         if tensor.name not in used:
+            continue
+        if tensor.name not in header:
+            links.append(tensor)
             continue
         entry = header[tensor.name]
         start, end = entry["data_offsets"]

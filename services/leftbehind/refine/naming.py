@@ -62,6 +62,5 @@ def split_among(region: Mask, detections: Sequence[Detection], window: Box) -> l
 
 
 def _on_grid(box: Box, window: Box, grid: Size) -> Box:
-    scale = np.tile(np.divide(grid, window.size), 2)
-    corners = np.multiply(box.shifted(-window.x1, -window.y1), scale).round().astype(int)
-    return Box(*corners.tolist()).intersection(Box.whole(grid))
+    on_grid = box.shifted(-window.x1, -window.y1).rescaled(window.size, grid)
+    return on_grid.intersection(Box.whole(grid))

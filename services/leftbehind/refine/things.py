@@ -103,9 +103,8 @@ class Resegmenter:
         """The detector's finds in one window, with boxes in the photo's pixels."""
         size = window.size.with_area(self._detector.size.area, multiple=1)
         _, after = self._photos.close_up(self._alignment, window, size)
-        scale = np.tile(np.divide(window.size, size), 2)
         return [
-            replace(found, box=Box(*(found.box * scale).astype(int).tolist()).shifted(*window[:2]))
+            replace(found, box=found.box.rescaled(size, window.size).shifted(*window[:2]))
             for found in self._detector.detect(after)
         ]
 

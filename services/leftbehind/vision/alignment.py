@@ -53,7 +53,7 @@ def unseen_share(after_to_before: Homography) -> float:
 
 
 def _trackable(picture: Picture) -> Plane:
-    return np.clip(evened(texture(grey(picture))) * 40 + 128, 0, 255).astype(np.uint8)
+    return cv2.convertScaleAbs(evened(texture(grey(picture))).clip(min=-3.2), alpha=40, beta=128)
 
 
 def _track(source: Plane, target: Plane, points: Array, guess: Homography) -> tuple[Array, Array]:

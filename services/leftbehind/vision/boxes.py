@@ -45,6 +45,12 @@ class Box(NamedTuple):
     def shifted(self, dx: int, dy: int) -> "Box":
         return Box(self.x1 + dx, self.y1 + dy, self.x2 + dx, self.y2 + dy)
 
+    def rescaled(self, old: Size, new: Size) -> "Box":
+        """The same part of a picture that is resized from `old` to `new`."""
+        across, down = new.width / old.width, new.height / old.height
+        corners = self.x1 * across, self.y1 * down, self.x2 * across, self.y2 * down
+        return Box(*map(round, corners))
+
     def window(self, frame: Size, context: float, least_side: int) -> "Box":
         """A square around the box, `context` times its long side, slid and cut to fit the frame."""
         side = max(round(max(self.size) * context), least_side)

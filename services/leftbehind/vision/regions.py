@@ -54,7 +54,7 @@ def trace(mask: Mask, window: Box) -> Outline:
     scale = np.divide(window.size, Size.of(mask))
     # Contours run through the centres of edge pixels, which would shave off half a mask pixel.
     zoom = int(np.clip(np.ceil(scale.max()), 1, 4))
-    patch = np.pad(mask[box.slices].astype(np.uint8) * 255, 1)
+    patch: Plane = np.pad(mask[box.slices].astype(np.uint8) * 255, 1)
     patch = cv2.resize(patch, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR)
     contours, _ = cv2.findContours(
         (patch > 120).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE

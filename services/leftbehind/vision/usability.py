@@ -115,4 +115,4 @@ class _View:
             / (np.square(np.square(np.diff(crisp[::2, ::2], axis=axis))).sum() + 1)
             for axis in (0, 1)
         ]
-        return 1 - float(max(kept)) ** 0.25
+        return 1 - float(max(kept) ** 0.25)

@@ -1,0 +1,108 @@
+"""What each network is trained to get right."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torchvision.ops import generalized_box_iou_loss
+
+from leftbehind.training.batches import Batch
+from leftbehind.training.synthesis.scenes import APPEARED_SUBJECT, REMOVED_SUBJECT, Role
+
+Losses = dict[str, Tensor]
+_bce = functional.binary_cross_entropy_with_logits
+# Slivers of fewer pixels than this are neither asked for nor held against the network.
+LEAST_AREA = 16
+HARD_PIXELS = 12
+APPEARANCE_TEMPERATURE = 0.08
+
+
+def change_losses(logits: Tensor, batch: Batch, after: Tensor) -> Losses:
+    """`logits` are at half the size of the labels. `after` is the photo as the network saw it."""
+    role, area = (_per_pixel(table, batch.after_ids) for table in (batch.roles, batch.areas))
+    is_person = role == Role.PERSON
+    is_new = (role == Role.ADDED) | is_person
+    # Nobody can see a thing where the sun has burnt it out.
+    burnt = functional.avg_pool2d((after.amin(3)[:, None] > 250).float(), 9, 1, 4) > 0.97
+    unknowable = (role == Role.UNCOVERED) | (is_new & ((area < LEAST_AREA) | burnt))
+    appeared, person, known = _halved(is_new), _halved(is_person), 1 - _halved(unknowable)
+    removed = _halved(_per_pixel(batch.roles, batch.before_ids) == Role.REMOVED)
+
+    # Keys matter as much as a coat, so their few pixels count for more.
+    boost = _halved(is_new * (1500 / area.clamp(min=1)).sqrt().clamp(max=6))
+    weight = known * functional.max_pool2d(boost, 5, 1, 2).clamp(min=1)
+    appeared_logits, removed_logits, person_logits = logits.float().chunk(3, dim=1)
+    # Each picture has one say on `person`, or large people would drown out small things.
+    say = appeared * known / (appeared.sum((2, 3), keepdim=True) + 30)
+    kind = _bce(person_logits, person / appeared.clamp(min=0.01), say, reduction="sum")
+    return {
+        "pixels": 4 * _bce(appeared_logits, appeared, weight) + 2 * _bce(removed_logits, removed),
+        "dice": _dice(appeared_logits, appeared, known)
+        + 0.4 * _dice(removed_logits, removed, None),
+        "alarms": 0.25 * _worst_false_alarm(appeared_logits, torch.maximum(appeared, 1 - known)),
+        "person": 0.5 * kind / len(logits),
+    }
+
+
+def appearance_loss(features: Tensor, batch: Batch) -> Tensor:
+    """Draws together the features of one thing in different pairs, and parts those of others."""
+    masks = torch.cat([batch.before_ids == REMOVED_SUBJECT, batch.after_ids == APPEARED_SUBJECT])
+    cover = functional.avg_pool2d(masks[:, None].float(), masks.shape[1] // features.shape[2])
+    vectors = functional.normalize((features.float() * cover).sum((2, 3)), dim=1, eps=1e-4)
+    identity = torch.cat(
+        [batch.identities[:, REMOVED_SUBJECT], batch.identities[:, APPEARED_SUBJECT]]
+    )
+    others = ~torch.eye(len(identity), dtype=torch.bool, device=identity.device)
+    comparable = others & (identity >= 0) & (identity >= 0)[:, None]
+    same = comparable & (identity == identity[:, None])
+    likeness = (vectors @ vectors.T / APPEARANCE_TEMPERATURE).masked_fill(~comparable, -1e4)
+    return -(likeness.log_softmax(1) * same).sum() / same.sum().clamp(min=1)
+
+
+def detection_losses(corners: Tensor, presence: Tensor, names: Tensor, batch: Batch) -> Losses:
+    """Each cell answers for the thing that covers most of it, if it holds much of that thing."""
+    indices = torch.arange(batch.roles.shape[1], device=corners.device).view(1, -1, 1, 1)
+    stride = batch.after_ids.shape[1] // presence.shape[2]
+    cover = functional.avg_pool2d(
+        (batch.after_ids[:, None, ::2, ::2] == indices).float(), stride // 2
+    )
+    cover = cover * (indices > 0) * (batch.areas >= 4 * LEAST_AREA)[..., None, None]
+    strength, owner = (cover / cover.amax((2, 3), keepdim=True).clamp(min=0.01)).max(1)
+    owns = (strength > 0.5).float()
+    cells_owned = torch.zeros_like(batch.areas).scatter_add(1, owner.flatten(1), owns.flatten(1))
+    weight = (owns / _per_pixel(cells_owned, owner)[:, 0].clamp(min=1)).flatten()
+    weight = weight / weight.sum().clamp(min=1)
+
+    boxes = batch.boxes.gather(1, owner.flatten(1)[..., None].expand(-1, -1, 4)).flatten(0, 1)
+    misfit = generalized_box_iou_loss(corners.permute(0, 2, 3, 1).flatten(0, 2), boxes)
+    misnamed = functional.cross_entropy(
+        names, _per_pixel(batch.labels, owner)[:, 0], reduction="none", label_smoothing=0.05
+    )
+    decided = ((strength > 0.5) | (strength < 0.1)).float()
+    return {
+        "boxes": 2 * (misfit * weight).sum(),
+        "names": (misnamed.flatten() * weight).sum(),
+        "presence": 2 * _bce(presence[:, 0], owns, decided),
+    }
+
+
+def _per_pixel(table: Tensor, ids: Tensor) -> Tensor:
+    return table.gather(1, ids.flatten(1).long()).view_as(ids)[:, None]
+
+
+def _halved(plane: Tensor) -> Tensor:
+    return functional.avg_pool2d(plane.float(), 2)
+
+
+def _dice(logits: Tensor, truth: Tensor, known: Tensor | None) -> Tensor:
+    chances = logits.sigmoid()
+    if known is not None:
+        chances, truth = chances * known, truth * known
+    shared, total = (chances * truth).sum((1, 2, 3)), (chances + truth).sum((1, 2, 3))
+    present = truth.sum((1, 2, 3)) > 2
+    return ((1 - (2 * shared + 1) / (total + 1)) * present).sum() / present.sum().clamp(min=1)
+
+
+def _worst_false_alarm(logits: Tensor, excused: Tensor) -> Tensor:
+    """One false spot raises an alert however small it is, which a mean over pixels barely feels."""
+    elsewhere = logits.masked_fill(functional.max_pool2d(excused, 9, 1, 4) > 0, -30)
+    return functional.softplus(elsewhere.flatten(1).topk(HARD_PIXELS).values).mean()
