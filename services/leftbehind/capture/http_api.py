@@ -17,7 +17,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from leftbehind.capture import intake
 from leftbehind.rides.public import ride_to_json
 from leftbehind.runtime.credentials import NEEDS_KEY, api_key, bears_key
-from leftbehind.runtime.errors import OUTAGES, UNAVAILABLE, RefusedError, TooLargeError, describe
+from leftbehind.runtime.errors import (
+    FAILED,
+    OUTAGES,
+    UNAVAILABLE,
+    RefusedError,
+    TooLargeError,
+    describe,
+)
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.service import Context
 from leftbehind.v1.ride_pb2 import PHASE_AFTER, PHASE_BEFORE, Opening
@@ -39,7 +46,8 @@ def http_api(context: Context) -> FastAPI:
     # No documentation pages: they would load scripts from the internet.
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_middleware(_RequireKey, key=api_key(context.settings))
-    for kind in (RefusedError, HTTPException, RequestValidationError, ClientDisconnect, *OUTAGES):
+    expected = (RefusedError, HTTPException, RequestValidationError, ClientDisconnect, *OUTAGES)
+    for kind in (*expected, Exception):
         app.add_exception_handler(kind, _explain)
 
     @app.put("/v1/rides/{ride}")
@@ -119,8 +127,12 @@ async def _explain(_request: Request, error: Exception) -> Response:
             return _error(400, _first_problem(error.errors()))
         case ClientDisconnect():
             return _error(400, "the upload broke off")
-    log.warning("a call met an outage", error=describe(error))
-    return _error(503, UNAVAILABLE, {"Retry-After": "1"})
+        case _ if isinstance(error, OUTAGES):
+            log.warning("a call met an outage", error=describe(error))
+            return _error(503, UNAVAILABLE, {"Retry-After": "1"})
+        case _:
+            # Starlette raises it again after this answer, and uvicorn logs it.
+            return _error(500, FAILED)
 
 
 def _first_problem(problems: Sequence[Mapping[str, Any]]) -> str:

@@ -10,15 +10,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from leftbehind.runtime.settings import Settings
+from leftbehind.runtime.uploads import MAX_PAIR_MESSAGE_BYTES
 
-# Requests and replies pass through Ray's object store only above 100 KB, and only briefly.
-_OBJECT_STORE_BYTES = 2**30
+# The default is a third of the machine's memory, and photos do not pass through it.
+_OBJECT_STORE_BYTES = 2**27
 
 _LEAN_SERVE = {
     # Fewer hops between threads, which cost more than a small model does.
     "RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0",
     "RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "0",
-    "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
     "RAY_SERVE_LOG_TO_STDERR": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
 }
@@ -70,8 +70,13 @@ def _seal_off(home: Path) -> None:
         # Whoever reaches Ray can run code on it, and other users can reach loopback.
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        # Cheaper than actor calls. Not for another's cluster, whose replicas take only 4 MB.
+        "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
+        "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(MAX_PAIR_MESSAGE_BYTES),
         # Its default kills workers when the whole machine is short of memory, for whatever cause.
         "RAY_memory_monitor_refresh_ms": "0",
+        # Nothing restarts a private Ray's control store, so a minute's wait for it is in vain.
+        "RAY_gcs_rpc_server_reconnect_timeout_s": "15",
         # Ray's logs go to the scratch folder, which may be in memory.
         "RAY_ROTATION_MAX_BYTES": str(2**23),
         "RAY_ROTATION_BACKUP_COUNT": "1",

@@ -1,6 +1,7 @@
 """The change network as a Ray Serve deployment. Pairs that arrive together share a batch."""
 
 import asyncio
+import logging
 import math
 import time
 from importlib.util import find_spec
@@ -25,6 +26,7 @@ Request = tuple[bytes, bytes, bytes]
 # A serialised Analysis, or why this pair failed.
 Reply = bytes | str
 
+_APPLICATION = "leftbehind"
 _STUCK_SECONDS = 60
 
 
@@ -90,13 +92,16 @@ def deploy(settings: Settings) -> DeploymentHandle[Any]:
         settings.batch_size,
         loopback_only=settings.ray_address is None,
     )
+    logging.getLogger("ray.serve").addFilter(lambda record: record.levelno >= logging.WARNING)
     # Calls come through a handle, so no proxy needs to listen anywhere.
     serve.start(proxy_location="Disabled")
     try:
-        handle = serve.run(application, name="leftbehind", route_prefix=None)
-    except RuntimeError as error:
+        handle = serve.run(application, name=_APPLICATION, route_prefix=None)
+    except RuntimeError:
+        status = serve.status().applications[_APPLICATION]
         # Ray hands over the replica's traceback as text.
-        cause = str(error).strip().splitlines()[-1].rpartition(f"{ModelError.__name__}: ")[2]
+        report = "".join(each.message for each in status.deployments.values()) or status.message
+        cause = report.rpartition(f"{ModelError.__name__}: ")[2].strip()
         raise SetupError(f"Ray Serve could not load the model: {cause}") from None
     log.info("model deployed", model=settings.model, runtime=runtime, gpus=gpus)
     return handle

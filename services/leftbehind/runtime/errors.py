@@ -36,6 +36,9 @@ class OutageError(Exception):
 # What is waited out instead of counted against a message. Every Redis error is here: a full disk,
 # a failover or a slow script says nothing about the message in hand.
 OUTAGES = (OutageError, redis.exceptions.RedisError)
+
+# What a caller is told of an outage, and of a fault in the service.
+FAILED = "the call failed; the server's log says why"
 UNAVAILABLE = "the service cannot do this just now; send the same call again shortly"
 
 

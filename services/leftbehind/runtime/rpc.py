@@ -10,16 +10,23 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from leftbehind.runtime.credentials import NEEDS_KEY, bears_key
-from leftbehind.runtime.errors import OUTAGES, UNAVAILABLE, RefusedError, SetupError, describe
+from leftbehind.runtime.errors import (
+    FAILED,
+    OUTAGES,
+    UNAVAILABLE,
+    RefusedError,
+    SetupError,
+    describe,
+)
 from leftbehind.runtime.logs import log
-from leftbehind.vision.photos import MAX_PHOTO_BYTES
+from leftbehind.runtime.uploads import MAX_PAIR_MESSAGE_BYTES
 
 CallContext = grpc.aio.ServicerContext[Any, Any]
 
 # Probes cannot send a key, and reflection tells only what the protos do.
 _OPEN_SERVICES = (health.SERVICE_NAME, reflection.SERVICE_NAME)
 _OPTIONS = (
-    ("grpc.max_receive_message_length", 2 * MAX_PHOTO_BYTES + 2**22),
+    ("grpc.max_receive_message_length", MAX_PAIR_MESSAGE_BYTES),
     # Otherwise a second server on the same port would silently take half of the calls.
     ("grpc.so_reuseport", 0),
 )
@@ -95,4 +102,4 @@ async def _status_codes(context: CallContext) -> AsyncIterator[None]:
         await context.abort(grpc.StatusCode.UNAVAILABLE, UNAVAILABLE)
     except Exception:
         log.exception("a call failed")
-        await context.abort(grpc.StatusCode.INTERNAL, "the call failed; the server's log says why")
+        await context.abort(grpc.StatusCode.INTERNAL, FAILED)

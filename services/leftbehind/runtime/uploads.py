@@ -3,7 +3,10 @@
 import asyncio
 
 from leftbehind.runtime.errors import RefusedError, TooLargeError
-from leftbehind.vision.photos import PhotoError, PhotoTooLargeError, check_photo
+from leftbehind.vision.photos import MAX_PHOTO_BYTES, PhotoError, PhotoTooLargeError, check_photo
+
+# Two photos and their analysis.
+MAX_PAIR_MESSAGE_BYTES = 2 * MAX_PHOTO_BYTES + 2**22
 
 
 async def admit_photo(photo: bytes, phase: str) -> None:
