@@ -7,6 +7,7 @@ import time
 from importlib.util import find_spec
 from typing import Any, Literal
 
+import cv2
 import ray
 from ray import serve
 from ray.serve._private import replica as ray_replica
@@ -36,6 +37,7 @@ class ChangeFinder:
     ) -> None:
         if loopback_only:
             _listen_on_loopback()
+        cv2.setNumThreads(threads)
         self._first_look = load_first_look(model, runtime, threads)
         self._busy_since: float | None = None
         self._largest_batch = 0

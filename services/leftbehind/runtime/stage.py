@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
+import cv2
 import grpc
 from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.message_factory import GetMessageClass
@@ -50,6 +51,7 @@ def stage_service(
     concurrency: int,
 ) -> Service:
     """`api` has one service with one call, which takes a StageRequest and returns an analysis."""
+    cv2.setNumThreads(context.settings.threads)
     (service,) = api.services_by_name.values()
     (method,) = service.methods
     request_type = GetMessageClass(method.input_type)

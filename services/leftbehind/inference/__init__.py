@@ -1,0 +1,1 @@
+"""Runs the change network, in batches, on Ray Serve."""

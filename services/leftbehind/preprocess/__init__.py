@@ -1,0 +1,1 @@
+"""Decodes and aligns two photos, and judges whether they are usable."""

@@ -1,0 +1,1 @@
+"""Looks closely at each change, then names and outlines the items."""

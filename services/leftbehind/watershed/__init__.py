@@ -1,0 +1,1 @@
+"""Proposes the regions in which two photos differ."""
