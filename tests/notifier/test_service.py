@@ -121,6 +121,21 @@ async def test_a_failing_receiver_gets_the_same_event_until_it_takes_it(running,
     assert len({delivery.event["id"] for delivery in receiver.deliveries}) == 1
 
 
+async def test_an_alert_for_a_receiver_that_is_down_waits_on_a_timer(running, receiver, context):
+    receiver.__exit__()
+
+    async def waiting_alerts():
+        timers = await context.redis.zrange(TIMERS_KEY, 0, -1)
+        return [timer for timer in timers if timer.startswith(WEBHOOK.key.encode())]
+
+    async with running() as fleet:
+        await fleet.open()
+        await fleet.photograph(PHONE)
+
+        assert len(await eventually(waiting_alerts)) == 1
+        assert (await fleet.http.get("r")).json()["verdict"] == "items"
+
+
 async def test_a_silent_camera_is_inconclusive_until_its_late_photo_comes(fleet, receiver):
     await fleet.open(["left", "right"], deadline_seconds=0.2)
     await fleet.photograph(CLEAR, "left")

@@ -1,4 +1,6 @@
+import json
 import socket
+import subprocess
 
 import grpc
 import pytest
@@ -9,8 +11,8 @@ from leftbehind.notifier.service import open_service
 from leftbehind.v1.notifier_pb2 import ReviewRideRequest
 from leftbehind.v1.notifier_pb2_grpc import NotifierServiceStub
 from tests.support.services import serving
-from tests.support.up import leftbehind
-from tests.support.waiting import eventually
+from tests.support.up import LEFTBEHIND, environment, leftbehind
+from tests.support.waiting import eventually, until
 from tests.support.webhook import AUTHORIZED
 
 
@@ -34,6 +36,27 @@ async def test_health_and_calls_tell_the_truth_about_redis(context, redis_server
         redis_server.start()
         await eventually(lambda: is_in(HealthCheckResponse.SERVING))
         assert await answer() == grpc.StatusCode.NOT_FOUND
+
+
+def test_a_service_waits_for_redis_and_stops_cleanly_on_sigterm(tmp_path, redis_server):
+    ready_file = tmp_path / "ready.json"
+    redis_server.kill()
+    settings = environment(
+        port=0, data_dir=tmp_path, redis_url=redis_server.url, ready_file=ready_file
+    )
+    with subprocess.Popen(
+        [LEFTBEHIND, "serve", "watershed"], env=settings, stderr=subprocess.PIPE
+    ) as service:
+        try:
+            first_line = json.loads(service.stderr.readline())
+            assert not ready_file.exists()
+            redis_server.start()
+            until(ready_file.exists)
+        finally:
+            service.terminate()
+
+    assert (first_line["service"], first_line["event"]) == ("watershed", "waiting out an outage")
+    assert service.returncode == 0
 
 
 @pytest.mark.parametrize(("taken", "free"), [("--port", "--http-port"), ("--http-port", "--port")])

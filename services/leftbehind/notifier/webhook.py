@@ -1,6 +1,8 @@
 """Delivers a verdict as a CloudEvent, signed as Standard Webhooks says."""
 
+import asyncio
 import json
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import httpx
@@ -56,8 +58,8 @@ def deliveries(client: httpx.AsyncClient, url: str, secret: str) -> Subscription
         }
         # Messages leave out the URL, which may hold a token.
         try:
-            # Streamed, so that the receiver's answer is never read, however long it is.
             async with client.stream("POST", url, content=body, headers=headers) as response:
+                await _discard_body(response)
                 if not response.is_success:
                     raise DeliveryError(
                         f"the webhook answered {response.status_code} for ride {ride.ride_id}"
@@ -70,3 +72,11 @@ def deliveries(client: httpx.AsyncClient, url: str, secret: str) -> Subscription
     return Subscription(
         WEBHOOK, deliver, concurrency=32, retries=RETRIES, timeout_seconds=TIMEOUT_SECONDS
     )
+
+
+async def _discard_body(response: httpx.Response) -> None:
+    """A connection is reused only once its answer is read. An endless answer is cut off."""
+    with suppress(TimeoutError, httpx.HTTPError):
+        async with asyncio.timeout(1):
+            async for _ in response.aiter_raw():
+                pass
