@@ -26,7 +26,7 @@ def test_the_demo_shows_its_alerts_and_reaches_for_nothing_outside(tmp_path):
     )
 
     assert run.returncode == 0, run.stderr
-    assert dict(re.findall(r"│ ([\w-]+) +│ (\w+)", run.stdout)) == {
+    assert dict(re.findall(r"(?m)^│ ([\w-]+) +│ (\w+)", run.stdout)) == {
         "phone": "items",
         "bag": "items",
         "wallet-and-keys": "items",

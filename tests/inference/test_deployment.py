@@ -5,7 +5,7 @@ import pytest
 
 from leftbehind.inference.deployment import choose_runtime
 from leftbehind.runtime.errors import SetupError
-from tests.support.up import MODEL, environment, leftbehind
+from tests.support.up import environment, leftbehind
 
 # In a process of its own, because a private Ray cluster changes the environment for good.
 BURST = """
@@ -44,7 +44,7 @@ def test_a_burst_fills_batches_and_a_bad_pair_fails_alone(runtime, pytestconfig)
     run = subprocess.run(
         [sys.executable, "-c", BURST],
         cwd=pytestconfig.rootpath,
-        env=environment(model=MODEL, inference_runtime=runtime, batch_size=7),
+        env=environment(inference_runtime=runtime, batch_size=7),
         capture_output=True,
         text=True,
         timeout=900,

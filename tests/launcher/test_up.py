@@ -4,13 +4,13 @@ import signal
 from leftbehind.runtime.credentials import API_KEY_FILE
 from leftbehind.v1.result_pb2 import VERDICT_ITEMS
 from tests.support.photos import scene
-from tests.support.up import MODEL, Up, is_running, leftbehind
+from tests.support.up import Up, is_running, leftbehind
 from tests.support.waiting import until
 
 
 def test_sigkill_leaves_no_process_and_loses_no_ride(tmp_path):
     before, after = scene("phone")
-    with Up(tmp_path, model=MODEL) as up:
+    with Up(tmp_path) as up:
         key = (up.data_dir / API_KEY_FILE).read_text().strip()
         assert key not in up.output.read_text()
         processes, scratch_dir = up.descendants(), up.scratch_dir
@@ -26,13 +26,13 @@ def test_sigkill_leaves_no_process_and_loses_no_ride(tmp_path):
         until(lambda: not any(map(is_running, processes)))
         assert not scratch_dir.exists()
 
-    with Up(tmp_path, model=MODEL, reclaim_seconds=1) as up, up.client(key) as client:
+    with Up(tmp_path, reclaim_seconds=1) as up, up.client(key) as client:
         until(lambda: client.get_ride("r").revision)
         assert client.get_ride("r").verdict == VERDICT_ITEMS
 
 
 def test_ctrl_c_while_ray_starts_leaves_no_process(tmp_path):
-    up = Up(tmp_path, model=MODEL)
+    up = Up(tmp_path)
     try:
         until(lambda: up.find("gcs_server"))
         processes = up.descendants()

@@ -17,7 +17,6 @@ from tests.support.waiting import PATIENCE_SECONDS, until
 from tests.support.webhook import API_KEY
 
 LEFTBEHIND = str(Path(sys.executable).with_name("leftbehind"))
-MODEL = "watershed"
 
 
 def environment(**settings: object) -> dict[str, str]:

@@ -6,7 +6,7 @@ import pytest
 
 from leftbehind.client import Client
 from leftbehind.pipeline import Pipeline
-from tests.support.up import MODEL, Up
+from tests.support.up import Up
 from tests.support.webhook import API_KEY, WEBHOOK_SECRET, Receiver
 
 
@@ -22,7 +22,6 @@ def up(tmp_path_factory: pytest.TempPathFactory, receiver: Receiver) -> Iterator
         "api_key": API_KEY,
         "webhook_url": receiver.url,
         "webhook_secret": WEBHOOK_SECRET,
-        "model": MODEL,
         "inference_runtime": "onnx",
         "deadline_seconds": 3600,
         "reclaim_seconds": 2,
@@ -39,4 +38,4 @@ def client(up: Up) -> Iterator[Client]:
 
 @pytest.fixture(scope="session")
 def pipeline() -> Pipeline:
-    return Pipeline(MODEL)
+    return Pipeline()

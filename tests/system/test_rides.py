@@ -25,7 +25,7 @@ from leftbehind.v1.watershed_pb2 import ProposeRequest
 from leftbehind.v1.watershed_pb2_grpc import WatershedServiceStub
 from leftbehind.vision.photos import MAX_PHOTO_BYTES, PhotoError, decode
 from tests.support.photos import scene
-from tests.support.up import MODEL, leftbehind
+from tests.support.up import leftbehind
 from tests.support.waiting import until
 from tests.support.webhook import API_KEY, AUTHORIZED
 
@@ -113,7 +113,7 @@ def test_the_server_agrees_with_one_process_on_real_photos(up, test_data, tmp_pa
     assert sets
     for folder in sets:
         outputs = []
-        for name, flags in [("local", ["--model", MODEL]), ("remote", ["--server", up.grpc])]:
+        for name, flags in [("local", []), ("remote", ["--server", up.grpc])]:
             out = tmp_path / folder.name / name
             run = leftbehind("compare", "--pairs", folder, "--out", out, *flags, api_key=API_KEY)
             assert run.returncode == 0, run.stderr
