@@ -18,7 +18,8 @@ from leftbehind.v1.result_pb2 import (
 from leftbehind.v1.result_pb2 import Box as BoxMessage
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.overlay import Mark, draw_overlay
-from leftbehind.vision.photos import decode, encode_jpeg, shrink
+from leftbehind.vision.pair import Photo
+from leftbehind.vision.photos import decode, encode_jpeg
 from leftbehind.vision.regions import Outline, paint
 from leftbehind.vision.types import Homography, Picture, Plane, Size
 
@@ -118,6 +119,7 @@ def overlay_jpeg(after: bytes, result: PairResult) -> bytes:
 
 def item_picture(after: bytes, item: Item) -> bytes:
     """A JPEG of the item with a little of its surroundings."""
-    photo = decode(after)
-    window = box_of(item).window(Size.of(photo), context=1.3, least_side=64)
-    return encode_jpeg(shrink(photo[window.slices], ITEM_PICTURE_SIDE))
+    photo = Photo(after, "after photo")
+    window = box_of(item).window(photo.size, context=1.3, least_side=64)
+    size = window.size.fitted(ITEM_PICTURE_SIDE)
+    return encode_jpeg(photo.crop(window, size))

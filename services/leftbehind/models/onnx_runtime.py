@@ -9,8 +9,6 @@ from leftbehind.models.catalogue import FORMAT_VERSION
 from leftbehind.models.errors import ModelError
 from leftbehind.vision.types import Array
 
-onnxruntime.disable_telemetry_events()
-
 
 def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()

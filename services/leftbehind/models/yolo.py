@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from leftbehind.models.blocks import Encoder, TopDown, conv
+from leftbehind.models.blocks import Encoder, TopDown, conv, doubled
 from leftbehind.models.labels import LABELS
 
 STRIDE = 16
@@ -19,18 +19,23 @@ class Yolo(nn.Module):
         self.encoder = Encoder(encoder, 2, pretrained)
         self.laterals = nn.ModuleList(conv(channels, WIDTH) for channels in self.encoder.channels)
         self.neck = TopDown((WIDTH, WIDTH), (1, 1))
-        self.head = nn.Sequential(nn.Dropout2d(0.15), nn.Conv2d(WIDTH, 5 + len(LABELS), 1))
+        self.head = nn.Conv2d(WIDTH, 5 + len(LABELS), 1)
+        # With few objects to learn from, names do best read straight off the ImageNet features.
+        self.namer = nn.Sequential(
+            nn.AvgPool2d(3, 1, 1), nn.Conv2d(self.encoder.channels[-1], len(LABELS), 1)
+        )
 
     def cells(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """For each cell: a box's corners, the logit of a thing being there, and those of names."""
-        levels = [side(x) for side, x in zip(self.laterals, self.encoder(pictures), strict=True)]
+        features = self.encoder(pictures)
+        levels = [side(level) for side, level in zip(self.laterals, features, strict=True)]
         raw = self.head(self.neck(levels)).float()
         # Counting up the cells, unlike `arange`, exports without fixing the grid's size.
         ones = torch.ones_like(raw[:, :1])
         centres = (torch.cat([ones.cumsum(3), ones.cumsum(2)], dim=1) - 0.5) * STRIDE
         reach = functional.softplus(raw[:, :4]) * 2 * STRIDE
         corners = torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], dim=1)
-        return corners, raw[:, 4:5], raw[:, 5:]
+        return corners, raw[:, 4:5], raw[:, 5:] + doubled(self.namer(features[-1] / 5)).float()
 
     def forward(self, pictures: Tensor) -> tuple[Tensor]:
         corners, presence, names = self.cells(pictures)

@@ -4,24 +4,36 @@ from collections.abc import Sequence
 from itertools import product
 
 from leftbehind.refine.things import Thing
+from leftbehind.vision.likeness import likeness
 
-# Strict, because a false match calls a cabin clear while a missed one only raises an alert.
-LEAST_LIKENESS = 0.9
-MOST_AREA_RATIO = 2.0
+# A false match calls a cabin clear, while a missed one only raises an alert. So the network and
+# the pixels must both agree, and even a barely trained network cannot hide an item.
+LEAST_NETWORK_LIKENESS = 0.7
+LEAST_PIXEL_LIKENESS = 0.7
+MOST_AREA_RATIO = 2.2
 
 
 def match_moved(appeared: Sequence[Thing], removed: Sequence[Thing]) -> dict[int, int]:
     """Maps the index of each thing that moved to that of its old place, which explains only one."""
-    likenesses = [
-        (float(new.appearance @ old.appearance), new_index, old_index)
+    rated = [
+        (_sameness(new, old), new_index, old_index)
         for (new_index, new), (old_index, old) in product(enumerate(appeared), enumerate(removed))
-        if new.appearance is not None
-        and old.appearance is not None
-        and max(new.area, old.area) <= MOST_AREA_RATIO * min(new.area, old.area)
     ]
     matches: dict[int, int] = {}
-    for likeness, new_index, old_index in sorted(likenesses, reverse=True):
-        taken = new_index in matches or old_index in matches.values()
-        if likeness >= LEAST_LIKENESS and not taken:
+    for sameness, new_index, old_index in sorted(rated, reverse=True):
+        if sameness > 0 and new_index not in matches and old_index not in matches.values():
             matches[new_index] = old_index
     return matches
+
+
+def _sameness(new: Thing, old: Thing) -> float:
+    """0 unless they are surely one thing, and more the surer that is."""
+    if new.appearance is None or old.appearance is None:
+        return 0
+    if max(new.area, old.area) > MOST_AREA_RATIO * min(new.area, old.area):
+        return 0
+    by_network = float(new.appearance.vector @ old.appearance.vector)
+    if by_network < LEAST_NETWORK_LIKENESS:
+        return 0
+    by_pixels = likeness(new.appearance.imprint, old.appearance.imprint)
+    return by_network + by_pixels if by_pixels >= LEAST_PIXEL_LIKENESS else 0

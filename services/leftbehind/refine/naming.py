@@ -1,4 +1,4 @@
-"""Uses the detector's boxes to name a region, and to split one that holds several things."""
+"""Uses the detector's boxes to join and split regions into whole things, and to name them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,12 +8,13 @@ import numpy as np
 from leftbehind.models.detector import Detection
 from leftbehind.models.labels import PERSON, UNKNOWN
 from leftbehind.vision.boxes import Box
-from leftbehind.vision.regions import bounds
+from leftbehind.vision.regions import bounds, grown
 from leftbehind.vision.types import Mask, Size
 
 # A wrong name is worse than none.
 LEAST_NAME_SHARE = 0.6
 LEAST_FIT = 0.3
+FRAGMENT_GAP_PX = 4
 LEAST_SCORE_TO_SPLIT = 0.6
 
 
@@ -33,6 +34,24 @@ def votes_for(region: Mask, detections: Sequence[Detection], window: Box) -> dic
 def name_of(votes: dict[str, float]) -> str:
     name = max(votes, key=votes.__getitem__, default=UNKNOWN)
     return name if name != PERSON and votes.get(name, 0) >= LEAST_NAME_SHARE else UNKNOWN
+
+
+def join_fragments(
+    regions: Sequence[Mask], detections: Sequence[Detection], window: Box
+) -> list[Mask]:
+    """Joins the regions that nearly touch or share a box, such as a key and its fob."""
+    joined: list[Mask] = []
+    for region in sorted(regions, key=lambda mask: -int(mask.sum())):
+        boxes = [_on_grid(detection.box, window, Size.of(region)) for detection in detections]
+        holders = [box for box in boxes if bounds(region).share_within(box) > 0.8]
+        reach = grown(region, FRAGMENT_GAP_PX)
+        for index, whole in enumerate(joined):
+            if (whole & reach).any() or any(bounds(whole).iou(box) > 0.4 for box in holders):
+                joined[index] = whole | region
+                break
+        else:
+            joined.append(region)
+    return joined
 
 
 def split_among(region: Mask, detections: Sequence[Detection], window: Box) -> list[Mask]:

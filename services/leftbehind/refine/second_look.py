@@ -8,8 +8,9 @@ import numpy as np
 from leftbehind.models.onnx_runtime import OnnxChangeNetwork
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.change_maps import ChangeMaps
+from leftbehind.vision.likeness import Imprint
 from leftbehind.vision.pair import PhotoPair
-from leftbehind.vision.types import Array, Homography, Mask, Size
+from leftbehind.vision.types import Array, Homography, Mask, Picture, Size
 
 # The framing that the network was trained on: a window of this many times its subject's size,
 # but never less than this share of the photo's long side.
@@ -28,11 +29,35 @@ def close_up_size(window: Box, frame: Size) -> Size:
 
 
 @dataclass(frozen=True)
+class Appearance:
+    """Two independent ways to know a thing again."""
+
+    # A unit vector from the network, whose dot product with another's is high for the same thing.
+    vector: Array
+    imprint: Imprint
+
+
+@dataclass(frozen=True)
+class Side:
+    """The before or the after half of a close-up."""
+
+    picture: Picture
+    features: Array
+
+    def appearance_of(self, region: Mask) -> Appearance:
+        cells = (self.features.shape[2], self.features.shape[1])
+        cover = cv2.resize(region.astype(np.float32), cells, interpolation=cv2.INTER_AREA)
+        pooled = (self.features * cover).sum(axis=(1, 2))
+        vector = pooled / (np.linalg.norm(pooled) + 1e-9)
+        return Appearance(vector, Imprint.of(self.picture, region))
+
+
+@dataclass(frozen=True)
 class CloseUp:
     window: Box
     maps: ChangeMaps
-    before_features: Array
-    after_features: Array
+    before: Side
+    after: Side
 
     @property
     def size(self) -> Size:
@@ -43,13 +68,6 @@ def look_closely(
     network: OnnxChangeNetwork, photos: PhotoPair, after_to_before: Homography, window: Box
 ) -> CloseUp:
     size = close_up_size(window, photos.after.size)
-    logits, features = network.run(*photos.close_up(after_to_before, window, size))
-    return CloseUp(window, ChangeMaps.from_logits(logits[0], size), *features)
-
-
-def appearance_of(features: Array, region: Mask) -> Array:
-    """A unit vector whose dot product with another's is high for the same thing."""
-    cells = (features.shape[2], features.shape[1])
-    cover = cv2.resize(region.astype(np.float32), cells, interpolation=cv2.INTER_AREA)
-    pooled = (features * cover).sum(axis=(1, 2))
-    return np.asarray(pooled / (np.linalg.norm(pooled) + 1e-9))
+    pictures = photos.close_up(after_to_before, window, size)
+    logits, features = network.run(*pictures)
+    return CloseUp(window, ChangeMaps.from_logits(logits[0], size), *map(Side, pictures, features))

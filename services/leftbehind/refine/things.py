@@ -14,15 +14,15 @@ import numpy as np
 from leftbehind.models.detector import Detection, Detector
 from leftbehind.models.labels import PERSON, UNKNOWN
 from leftbehind.models.onnx_runtime import OnnxChangeNetwork
-from leftbehind.refine.naming import name_of, split_among, votes_for
-from leftbehind.refine.second_look import CloseUp, appearance_of, look_closely, window_around
+from leftbehind.refine.naming import join_fragments, name_of, split_among, votes_for
+from leftbehind.refine.second_look import Appearance, CloseUp, Side, look_closely, window_around
 from leftbehind.results import box_of, outline_of
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, Candidate
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.change_maps import core_of, regions_above
 from leftbehind.vision.pair import PhotoPair
 from leftbehind.vision.regions import Outline, grown, trace
-from leftbehind.vision.types import Array, Homography, Mask, Plane
+from leftbehind.vision.types import Homography, Mask, Plane
 
 # Bounds a pair's cost. Candidates beyond this keep the first look's outline and confidence.
 MOST_CLOSE_UPS = 8
@@ -37,7 +37,7 @@ class Thing:
     outline: Outline
     confidence: float
     label: str = UNKNOWN
-    appearance: Array | None = None
+    appearance: Appearance | None = None
     area: float = 0
 
 
@@ -88,24 +88,23 @@ class Resegmenter:
             yield replace(
                 _as_first_seen(candidate), confidence=_agreed(candidate.region.confidence, second)
             )
-        for region in regions:
+        for region in join_fragments(regions, detections, window):
             confidence = _confidence(candidate, first_seen, chances, region)
             if not appeared:
-                yield _thing(close_up, close_up.before_features, region, confidence, UNKNOWN)
+                yield _thing(close_up, close_up.before, region, confidence, UNKNOWN)
             elif _is_person(candidate, close_up, region, detections):
                 yield Thing(trace(region, window), confidence, PERSON)
             else:
                 for part in split_among(region, detections, window):
                     label = name_of(votes_for(part, detections, window))
-                    yield _thing(close_up, close_up.after_features, part, confidence, label)
+                    yield _thing(close_up, close_up.after, part, confidence, label)
 
     def _detect(self, window: Box) -> list[Detection]:
         """The detector's finds in one window, with boxes in the photo's pixels."""
         size = window.size.with_area(self._detector.size.area, multiple=1)
-        _, after = self._photos.close_up(self._alignment, window, size)
         return [
             replace(found, box=found.box.rescaled(size, window.size).shifted(*window[:2]))
-            for found in self._detector.detect(after)
+            for found in self._detector.detect(self._photos.after.crop(window, size))
         ]
 
 
@@ -140,12 +139,10 @@ def _is_person(
     return sum(shares) / len(shares) > 0.4
 
 
-def _thing(
-    close_up: CloseUp, features: Array, region: Mask, confidence: float, label: str
-) -> Thing:
+def _thing(close_up: CloseUp, side: Side, region: Mask, confidence: float, label: str) -> Thing:
     area = float(region.mean() * close_up.window.area)
     outline = trace(region, close_up.window)
-    return Thing(outline, confidence, label, appearance_of(features, region), area)
+    return Thing(outline, confidence, label, side.appearance_of(region), area)
 
 
 def _as_first_seen(candidate: Candidate) -> Thing:

@@ -15,7 +15,12 @@ from leftbehind.training.batches import Compositions, batches
 from leftbehind.training.materials import Materials
 from leftbehind.training.recipes import RECIPES
 
-CPU_BATCH = 8
+# These see the largest feature maps and have the least to learn, so a CPU's time goes further
+# without them.
+EARLY_LAYERS = tuple(
+    f"encoder.trunk.{layer}."
+    for layer in ("conv_stem", "bn1", "blocks.0", "blocks.1", "blocks.2.0")
+)
 HEAD_RATE = 2.5e-3
 WARM_UP_SHARE = 0.04
 CHECKPOINT_SECONDS = 120
@@ -50,8 +55,11 @@ def train(
     recipe, device = RECIPES[network], best_device()
     torch.manual_seed(plan.seed)
     module.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    if device.type == "cpu":
+        for name, parameter in module.named_parameters():
+            parameter.requires_grad_(not name.startswith(EARLY_LAYERS))
     optimiser = _optimiser(module, recipe.encoder_rate)
-    size = recipe.gpu_batch if device.type == "cuda" else CPU_BATCH
+    size = recipe.cpu_batch * (8 if device.type == "cuda" else 1)
     source = Compositions(materials, recipe.framing, size, plan.seed)
 
     started = saved = time.monotonic()

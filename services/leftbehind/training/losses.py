@@ -13,6 +13,8 @@ _bce = functional.binary_cross_entropy_with_logits
 # Slivers of fewer pixels than this are neither asked for nor held against the network.
 LEAST_AREA = 16
 HARD_PIXELS = 12
+# A thing of fewer pixels than this counts for less in learning names.
+LEGIBLE_AREA = 2000
 APPEARANCE_TEMPERATURE = 0.08
 
 
@@ -38,7 +40,8 @@ def change_losses(logits: Tensor, batch: Batch, after: Tensor) -> Losses:
         "pixels": 4 * _bce(appeared_logits, appeared, weight) + 2 * _bce(removed_logits, removed),
         "dice": _dice(appeared_logits, appeared, known)
         + 0.4 * _dice(removed_logits, removed, None),
-        "alarms": 0.25 * _worst_false_alarm(appeared_logits, torch.maximum(appeared, 1 - known)),
+        "alarms": 0.25 * _worst_false_alarm(appeared_logits, torch.maximum(appeared, 1 - known))
+        + 0.08 * _worst_false_alarm(removed_logits, torch.maximum(removed, appeared)),
         "person": 0.5 * kind / len(logits),
     }
 
@@ -77,10 +80,11 @@ def detection_losses(corners: Tensor, presence: Tensor, names: Tensor, batch: Ba
     misnamed = functional.cross_entropy(
         names, _per_pixel(batch.labels, owner)[:, 0], reduction="none", label_smoothing=0.05
     )
+    legible = weight * (_per_pixel(batch.areas, owner).flatten() / LEGIBLE_AREA).clamp(max=1)
     decided = ((strength > 0.5) | (strength < 0.1)).float()
     return {
         "boxes": 2 * (misfit * weight).sum(),
-        "names": (misnamed.flatten() * weight).sum(),
+        "names": 2 * (misnamed.flatten() * legible).sum() / legible.sum().clamp(min=0.01),
         "presence": 2 * _bce(presence[:, 0], owns, decided),
     }
 

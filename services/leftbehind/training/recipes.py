@@ -19,7 +19,7 @@ from leftbehind.training.synthesis.scenes import CLOSE_UP, PORTRAIT, WHOLE_CABIN
 class Recipe:
     framing: Framing
     losses: Callable[[nn.Module, Batch], Losses]
-    gpu_batch: int
+    cpu_batch: int
     # The pretrained encoder learns slowly, so that it keeps what it knows of real photos.
     encoder_rate: float
     # Of the time for a whole model.
@@ -27,7 +27,8 @@ class Recipe:
 
 
 def _mixed_precision(batch: Batch) -> torch.autocast:
-    return torch.autocast(batch.after.device.type, torch.bfloat16)
+    # On a CPU, depthwise convolutions learn several times more slowly in bfloat16.
+    return torch.autocast(batch.after.device.type, torch.bfloat16, enabled=batch.after.is_cuda)
 
 
 def _change(module: nn.Module, batch: Batch) -> Losses:
@@ -51,7 +52,7 @@ def _detection(module: nn.Module, batch: Batch) -> Losses:
 
 
 RECIPES = {
-    Network.FIRST_LOOK: Recipe(WHOLE_CABIN, _change, 64, 5e-4, 0.45),
-    Network.SECOND_LOOK: Recipe(CLOSE_UP, _change, 96, 4e-4, 0.4),
-    Network.YOLO: Recipe(PORTRAIT, _detection, 128, 1.5e-4, 0.15),
+    Network.FIRST_LOOK: Recipe(WHOLE_CABIN, _change, 8, 5e-4, 0.45),
+    Network.SECOND_LOOK: Recipe(CLOSE_UP, _change, 12, 4e-4, 0.4),
+    Network.YOLO: Recipe(PORTRAIT, _detection, 16, 2.5e-4, 0.15),
 }

@@ -30,15 +30,18 @@ class Photo:
             self._resized[size] = resize(self._at_least(max(size)).pixels, size)
         return self._resized[size]
 
+    def crop(self, window: Box, size: Size) -> Picture:
+        return self.view(_placing(window, self.size), size, _frame_side(window, self.size, size))
+
     def view(self, to_photo: Homography, size: Size, frame_side: float) -> Picture:
-        """Renders a view whose pixels `to_photo` maps to fractions of the photo.
+        """Renders the part of the photo that `to_photo` maps a view onto, both in fractions.
 
         `frame_side` is how long the photo's long side would be at the view's scale.
         """
-        pixels = self._at_least(round(frame_side / 1.5)).pixels
+        pixels = self._at_least(round(frame_side / 1.2)).pixels
         while max(pixels.shape[:2]) >= 2 * frame_side:
             pixels = shrink(pixels, max(pixels.shape[:2]) // 2)
-        return warp(pixels, to_photo, size)
+        return _warp(pixels, to_photo, size)
 
     def _at_least(self, long_side: int) -> Decoded:
         long_side = min(max(long_side, FIRST_DECODE_SIDE), MOST_DETAIL_SIDE)
@@ -64,7 +67,7 @@ class PhotoPair:
         size = self.after.size.with_area(area)
         before, after = self.before.resized(size), self.after.resized(size)
         if not np.array_equal(after_to_before, np.eye(3)):
-            before = warp(before, after_to_before @ to_fractions(size), size)
+            before = _warp(before, after_to_before, size)
         return before, after
 
     def close_up(
@@ -72,19 +75,9 @@ class PhotoPair:
     ) -> tuple[Picture, Picture]:
         """One window of the after photo, and the same place in the before photo."""
         frame = self.after.size
-        place = np.array(
-            [
-                [window.size.width / frame.width, 0, window.x1 / frame.width],
-                [0, window.size.height / frame.height, window.y1 / frame.height],
-                [0, 0, 1],
-            ]
-        )
-        to_after = place @ to_fractions(size)
-        frame_side = max(frame) * max(size) / max(window.size)
-        return (
-            self.before.view(after_to_before @ to_after, size, frame_side),
-            self.after.view(to_after, size, frame_side),
-        )
+        to_before = after_to_before @ _placing(window, frame)
+        before = self.before.view(to_before, size, _frame_side(window, frame, size))
+        return before, self.after.crop(window, size)
 
 
 def to_fractions(size: Size) -> Homography:
@@ -93,11 +86,21 @@ def to_fractions(size: Size) -> Homography:
     return np.array([[1 / width, 0, 0.5 / width], [0, 1 / height, 0.5 / height], [0, 0, 1]])
 
 
-def warp(pixels: Picture, to_source: Homography, size: Size) -> Picture:
-    """Renders a picture whose pixels `to_source` maps to fractions of `pixels`."""
+def _placing(window: Box, frame: Size) -> Homography:
+    """Maps fractions of a window to fractions of its frame."""
+    (width, height), (left, top) = window.size, window[:2]
+    in_pixels = np.array([[width, 0, left], [0, height, top], [0, 0, 1]])
+    return np.asarray(np.diag([1 / frame.width, 1 / frame.height, 1]) @ in_pixels)
+
+
+def _frame_side(window: Box, frame: Size, size: Size) -> float:
+    return max(frame) * max(size) / max(window.size)
+
+
+def _warp(pixels: Picture, to_source: Homography, size: Size) -> Picture:
     return cv2.warpPerspective(
         pixels,
-        np.linalg.inv(to_fractions(Size.of(pixels))) @ to_source,
+        np.linalg.inv(to_fractions(Size.of(pixels))) @ to_source @ to_fractions(size),
         size,
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,

@@ -56,7 +56,7 @@ def decode_at_least(data: bytes, long_side: int | None) -> Decoded:
     with _opened(data) as image:
         size = Size(*image.size)
         if long_side is not None:
-            image.draft("RGB", _fitted(size, long_side))
+            image.draft("RGB", size.fitted(long_side))
         image.load()
         if image.getexif().get(ExifTags.Base.Orientation) in SIDEWAYS_ORIENTATIONS:
             size = Size(size.height, size.width)
@@ -77,18 +77,13 @@ def resize(pixels: Picture, size: Size) -> Picture:
 
 
 def shrink(pixels: Picture, long_side: int) -> Picture:
-    return resize(pixels, _fitted(Size.of(pixels), long_side))
+    return resize(pixels, Size.of(pixels).fitted(long_side))
 
 
 def encode_jpeg(pixels: Picture, quality: int = 88) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
     return buffer.getvalue()
-
-
-def _fitted(size: Size, long_side: int) -> Size:
-    scale = min(1, long_side / max(size))
-    return Size(*(max(1, round(side * scale)) for side in size))
 
 
 @contextmanager

@@ -24,6 +24,11 @@ class Size(NamedTuple):
     def area(self) -> int:
         return self.width * self.height
 
+    def fitted(self, long_side: int) -> "Size":
+        """The same shape, shrunk to `long_side` if it is larger."""
+        scale = min(1, long_side / max(self))
+        return Size(*(max(1, round(side * scale)) for side in self))
+
     def with_area(self, area: float, multiple: int = 32) -> "Size":
         """The size of about this shape and that area whose sides a network can halve."""
         aspect = min(max(self.width / self.height, 1 / 4), 4)

@@ -13,7 +13,7 @@ from leftbehind.vision.types import Array, Picture, Plane, Size
 def change_street(scene: Backdrop, materials: Materials, zoom: float, dice: Dice) -> None:
     size = Size.of(scene.after)
     if scene.windows.mean() < 4:
-        if not dice.chance(0.3):
+        if not dice.chance(0.45):
             return
         _cut_window(scene, zoom, dice)
         photos = [scene.before, scene.after]
@@ -24,8 +24,11 @@ def change_street(scene: Backdrop, materials: Materials, zoom: float, dice: Dice
     if min(box.size) < 4:
         return
     cover = cv2.blur(scene.windows[box.slices], (dice.randint(1, 4),) * 2).astype(np.float32) / 255
+    street = _street(materials, box.size, dice)
     for photo in photos:
-        street = _street(materials, box.size, dice)
+        # A car that has only crept forward sees the same street, shifted.
+        crept = np.roll(street, dice.randrange(box.size.width), axis=1)
+        street = crept if dice.chance(0.2) else _street(materials, box.size, dice)
         photo[box.slices] = blend(photo[box.slices], street, cover * dice.uniform(0.85, 1))
 
 
@@ -36,6 +39,12 @@ def _cut_window(scene: Backdrop, zoom: float, dice: Dice) -> None:
     x, bottom = dice.uniform(0, width), dice.uniform(0.12, 0.4 * max(1, zoom**0.7)) * height
     corners = np.array([[-0.4, -1], [0.4, -1], [0.5, 0], [-0.5, 0]])
     corners = (corners + dice.arrays.normal(0, [0.06, 0.15], (4, 2))) * [across, down] + [x, bottom]
+    if dice.chance(0.35):
+        # A side window: taller, and running off the picture's edge.
+        corners = (corners - [x, bottom]) * [0.6, 1.6] + [
+            dice.choice([0.05, 0.95]) * width,
+            bottom * 1.2,
+        ]
     window = cv2.fillPoly(np.zeros((height, width), np.uint8), [corners.astype(np.int32)], (255,))
     window = cv2.threshold(cv2.blur(window, (round(13 * zoom),) * 2), 127, 255, cv2.THRESH_BINARY)[
         1
@@ -55,12 +64,22 @@ def _street(materials: Materials, size: Size, dice: Dice) -> Picture:
     outdoors = materials.streets and dice.chance(0.55)
     source = dice.choice(materials.streets) if outdoors else any_photo(materials, dice)
     street = dice.patch(source, size, least=0.25)
+    # Cars, signs and bushes are distinct things too, and being outside is all that excuses them.
+    for _ in range(dice.choice([0, 0, 1, 3])):
+        extent = Size(*(max(2, round(side * dice.uniform(0.15, 0.6))) for side in size))
+        left, top = (
+            dice.randint(0, whole - part) for whole, part in zip(size, extent, strict=True)
+        )
+        place = Box.whole(extent).shifted(left, top).slices
+        thing = dice.patch(any_photo(materials, dice), extent, least=0.05)
+        outline = cv2.resize(dice.choice(materials.objects).rgba[..., 3], extent)
+        street[place] = blend(street[place], thing, outline.astype(np.float32) / 255)
     if dice.chance(0.3):
         street = cv2.blur(street, (dice.randint(2, 14), dice.randint(1, 4)))
     if dice.chance(0.15):
         night = (street / np.float32(255)) ** dice.uniform(2, 6) * dice.uniform(80, 400)
         return to_bytes(night * dice.arrays.uniform(0.7, 1.2, 3))
-    return cv2.convertScaleAbs(street, alpha=dice.spread(0.8, 2.6), beta=dice.uniform(0, 70))
+    return cv2.convertScaleAbs(street, alpha=dice.spread(0.8, 2.6), beta=dice.spread(3, 110))
 
 
 def shift_belt(scene: Backdrop, zoom: float, dice: Dice) -> None:

@@ -115,7 +115,7 @@ class _Composer:
 
     def _disturb_cabin(self) -> None:
         scene, dice = self.scene, self.dice
-        if scene.is_cabin and dice.chance(0.6):
+        if scene.is_cabin and dice.chance(0.7):
             disturbances.change_street(scene, self.materials, self.zoom, dice)
         if scene.is_cabin and dice.chance(0.16):
             disturbances.shift_belt(scene, self.zoom, dice)

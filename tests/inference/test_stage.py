@@ -1,0 +1,29 @@
+import pytest
+
+from leftbehind.inference.stage import find_changes, load_first_look
+from leftbehind.preprocess.stage import preprocess
+from leftbehind.results import box_of
+from leftbehind.vision.pair import PhotoPair
+from leftbehind.vision.photos import PhotoError
+from leftbehind.vision.regions import bounds
+from tests.support.cabins import pair_bytes, pixels, saved, true_mask
+
+
+def job(before, after):
+    return preprocess(PhotoPair(before, after)), PhotoPair(before, after)
+
+
+@pytest.mark.parametrize("runtime", ["onnx", "torch"])
+def test_a_batch_takes_any_shapes_and_a_bad_pair_fails_alone(runtime):
+    phone, bag = job(*pair_bytes("phone")), job(*pair_bytes("bag"))
+    wide = job(*(saved(pixels("bag", side)[200:]) for side in ("before", "after")))
+    rotten = phone[0], PhotoPair(b"rotten", b"bytes")
+    covered = job(*pair_bytes("covered-lens"))
+
+    outcomes = find_changes([phone, rotten, wide, covered, bag], load_first_look(runtime=runtime))
+
+    truths = {0: true_mask("phone"), 2: true_mask("bag")[200:], 4: true_mask("bag")}
+    for index, truth in truths.items():
+        assert max(box_of(c.region).iou(bounds(truth)) for c in outcomes[index].candidates) > 0.6
+    assert isinstance(outcomes[1], PhotoError)
+    assert outcomes[3] == covered[0]

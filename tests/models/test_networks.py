@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from leftbehind.models import registry
+from leftbehind.models.catalogue import CHANGE_NETWORKS, SHIPPED, Network
+from leftbehind.models.errors import ModelError
+from leftbehind.models.onnx_runtime import OnnxChangeNetwork, open_session
+from leftbehind.models.torch_runtime import TorchChangeNetwork
+from leftbehind.vision.photos import resize
+from leftbehind.vision.types import Size
+from tests.support.cabins import pixels
+
+
+def chances(logits):
+    return torch.sigmoid(torch.from_numpy(logits)).numpy()
+
+
+@pytest.mark.parametrize("network", CHANGE_NETWORKS)
+@pytest.mark.parametrize("size", [Size(384, 288), Size(96, 224)])
+def test_the_shipped_graph_agrees_with_pytorch(network, size):
+    befores, afters = (
+        np.stack([resize(pixels(scene, side), size) for scene in ("phone", "bag")])
+        for side in ("before", "after")
+    )
+    exported = OnnxChangeNetwork(network.graph(SHIPPED), threads=1)(befores, afters)
+    defined = TorchChangeNetwork(network, SHIPPED, threads=1)(befores, afters)
+    assert exported.shape == (2, 3, size.height // 2, size.width // 2)
+    assert exported[:, 0].max() > 0
+    assert np.abs(chances(exported) - chances(defined)).max() < 0.03
+
+
+def test_the_shipped_detector_agrees_with_pytorch():
+    picture = torch.tensor(resize(pixels("bag"), Size(160, 160))).permute(2, 0, 1)[None] / 255
+    session = open_session(Network.YOLO.graph(SHIPPED), threads=1)
+    (exported,) = session.run(None, {"pictures": picture.numpy()})
+    (defined,) = registry.load(Network.YOLO, SHIPPED)(picture)
+    np.testing.assert_allclose(exported, defined.detach(), atol=0.01)
+
+
+def test_the_shipped_files_are_small_safe_and_name_no_machine():
+    files = list(SHIPPED.iterdir())
+    assert {file.suffix for file in files} == {".onnx", ".safetensors"}
+    assert sum(file.stat().st_size for file in files) <= 25_000_000
+    assert not [file for file in files if b"site-packages" in file.read_bytes()]
+
+
+def test_weights_of_a_later_format_are_refused(tmp_path):
+    weights = load_file(Network.YOLO.weights(SHIPPED))
+    save_file(weights, Network.YOLO.weights(tmp_path), {"format_version": "99"})
+    with pytest.raises(ModelError, match="format 99"):
+        registry.load(Network.YOLO, tmp_path)
+
+
+def test_new_weights_take_the_old_graph_away(tmp_path):
+    Network.YOLO.graph(tmp_path).write_bytes(b"points into the old weights")
+    registry.save_weights(registry.build(Network.YOLO), Network.YOLO, tmp_path)
+    assert list(tmp_path.iterdir()) == [Network.YOLO.weights(tmp_path)]
