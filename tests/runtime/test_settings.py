@@ -53,6 +53,9 @@ def test_a_file_saved_on_windows_is_read(file):
         ("webhook_url = 'example.com/hook'", "'webhook_url' in .*URL"),
         ("redis_url = 'localhost:6379'", "'redis_url' in .*redis://"),
         ("api_key = ''", "'api_key' in .*ASCII"),
+        ("webhook_secret = ''", "'webhook_secret' in .*whsec_"),
+        ("data_dir = '~no-such-user/a'", "'data_dir' in .*no home folder for ~no-such-user"),
+        ("host = ''", "'host' in .*at least 1"),
         ("port: 1", "is not TOML.*line 1"),
     ],
 )
@@ -63,9 +66,22 @@ def test_a_bad_file_is_explained(file, text, message):
         load_settings(file)
 
 
-@pytest.mark.parametrize("name", ["API_KEY", "WEBHOOK_SECRET", "REDIS_URL", "API_KEYS"])
-def test_an_error_names_the_variable_but_not_its_secret(monkeypatch, name):
-    monkeypatch.setenv(f"LEFTBEHIND_{name}", "hunter 2é")
+def test_an_ipv6_host_may_be_typed_as_in_a_url():
+    assert load_settings(host="[::1]").host == "::1"
+
+
+@pytest.mark.parametrize(
+    ("name", "secret"),
+    [
+        ("API_KEY", "hunter 2é"),
+        ("API_KEYS", "hunter2"),
+        ("WEBHOOK_SECRET", "whsec_hunter 2é"),
+        ("REDIS_URL", "hunter2"),
+        ("REDIS_URL", "redis://:hunter2/x@127.0.0.1"),
+    ],
+)
+def test_an_error_names_the_variable_but_not_its_secret(monkeypatch, name, secret):
+    monkeypatch.setenv(f"LEFTBEHIND_{name}", secret)
 
     with pytest.raises(SetupError, match=f"^LEFTBEHIND_{name}: ") as caught:
         load_settings()

@@ -2,14 +2,15 @@
 
 import asyncio
 import json
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 
 import httpx
-from standardwebhooks.webhooks import Webhook
+from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
 from leftbehind.rides.public import ride_to_json
 from leftbehind.runtime.consumer import Retries, Subscription
+from leftbehind.runtime.settings import WEBHOOK_SECRET_PREFIX
 from leftbehind.runtime.streams import WEBHOOK
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.ride_pb2 import RideResult
@@ -41,42 +42,54 @@ def cloud_event(ride: RideResult) -> bytes:
 
 def http_client() -> httpx.AsyncClient:
     # With a transport of its own, httpx ignores proxy variables: alerts go only to the URL.
-    return httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(), timeout=TIMEOUT_SECONDS)
+    return httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(), timeout=None)
+
+
+def _signers(secret: str) -> list[Webhook]:
+    """A receiver may decode a plain word as base64, as the standard's libraries do, or take its
+    bytes as they are. The header is a list, so it gets a signature for each reading."""
+    signers = []
+    with suppress(ValueError, EmptyWebhookSecretError):
+        signers.append(Webhook(secret))
+    if not (signers and secret.startswith(WEBHOOK_SECRET_PREFIX)):
+        signers.append(Webhook(secret.encode()))
+    return signers
 
 
 def deliveries(client: httpx.AsyncClient, url: str, secret: str) -> Subscription[RideResult]:
-    signer = Webhook(secret)
+    signers = _signers(secret)
 
     async def deliver(ride: RideResult, _transaction: Transaction) -> None:
         body, now = cloud_event(ride), datetime.now(UTC)
+        signatures = (signer.sign(ride.event_id, now, body.decode()) for signer in signers)
         headers = {
             "content-type": "application/cloudevents+json; charset=utf-8",
             "user-agent": "leftbehind",
             "webhook-id": ride.event_id,
             "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": signer.sign(ride.event_id, now, body.decode()),
+            "webhook-signature": " ".join(signatures),
         }
         # Messages leave out the URL, which may hold a token.
         try:
-            async with client.stream("POST", url, content=body, headers=headers) as response:
-                await _discard_body(response)
-                if not response.is_success:
-                    raise DeliveryError(
-                        f"the webhook answered {response.status_code} for ride {ride.ride_id}"
-                    )
-        except httpx.HTTPError as error:
+            async with asyncio.timeout(TIMEOUT_SECONDS):
+                request = client.build_request("POST", url, content=body, headers=headers)
+                response = await client.send(request, stream=True)
+        except (httpx.HTTPError, TimeoutError) as error:
             raise DeliveryError(
                 f"the webhook did not answer for ride {ride.ride_id} ({type(error).__name__})"
             ) from None
+        await _discard_body(response)
+        if not response.is_success:
+            raise DeliveryError(
+                f"the webhook answered {response.status_code} for ride {ride.ride_id}"
+            )
 
-    return Subscription(
-        WEBHOOK, deliver, concurrency=32, retries=RETRIES, timeout_seconds=TIMEOUT_SECONDS
-    )
+    return Subscription(WEBHOOK, deliver, concurrency=32, retries=RETRIES)
 
 
 async def _discard_body(response: httpx.Response) -> None:
     """A connection is reused only once its answer is read. An endless answer is cut off."""
     with suppress(TimeoutError, httpx.HTTPError):
-        async with asyncio.timeout(1):
+        async with aclosing(response), asyncio.timeout(1):
             async for _ in response.aiter_raw():
                 pass

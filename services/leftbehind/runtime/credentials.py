@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from leftbehind.runtime.errors import SetupError
-from leftbehind.runtime.settings import Settings
+from leftbehind.runtime.settings import WEBHOOK_SECRET_PREFIX, Settings
 
 API_KEY_FILE = "api-key"
 WEBHOOK_SECRET_FILE = "webhook-secret"
@@ -25,7 +25,7 @@ def api_key(settings: Settings) -> str:
 def webhook_secret(settings: Settings) -> str:
     if settings.webhook_secret is not None:
         return settings.webhook_secret.get_secret_value()
-    fresh = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    fresh = WEBHOOK_SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
     return _kept_secret(settings.data_dir / WEBHOOK_SECRET_FILE, fresh)
 
 

@@ -24,6 +24,7 @@ from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 from leftbehind.runtime.errors import SetupError
 
 PREFIX = "LEFTBEHIND_"
+WEBHOOK_SECRET_PREFIX = "whsec_"
 _FILE_VARIABLE = "LEFTBEHIND_CONFIG"
 _NOT_SETTINGS = {_FILE_VARIABLE, "LEFTBEHIND_TEST_DATA"}
 
@@ -36,11 +37,20 @@ def _not_boolean(value: object) -> object:
     return value
 
 
+def _full_path(path: Path) -> Path:
+    try:
+        return path.expanduser().absolute()
+    except RuntimeError:
+        raise ValueError(f"there is no home folder for {path.parts[0]}") from None
+
+
 _Number = BeforeValidator(_not_boolean)
 Port = Annotated[int, Field(ge=0, le=65535), _Number]
 Count = Annotated[int, Field(ge=1, le=1024), _Number]
 Seconds = Annotated[float, Field(gt=0, le=3650 * _DAY), _Number]
-Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+Folder = Annotated[Path, AfterValidator(_full_path)]
+# An IPv6 address is often typed as in a URL.
+Host = Annotated[str, AfterValidator(lambda host: host.strip("[]")), Field(min_length=1)]
 LogLevel = Annotated[
     Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
 ]
@@ -51,7 +61,7 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
-    host: str = Field(default="127.0.0.1", min_length=1)
+    host: Host = "127.0.0.1"
     port: Port = 50051
     http_port: Port = 8080
     api_key: SecretStr | None = None
@@ -95,12 +105,14 @@ class Settings(BaseModel):
     @field_validator("webhook_secret")
     @classmethod
     def _can_sign(cls, secret: SecretStr | None) -> SecretStr | None:
-        if secret is not None:
+        text = secret.get_secret_value() if secret is not None else None
+        if text is not None and (not text or text.startswith(WEBHOOK_SECRET_PREFIX)):
             try:
-                Webhook(secret.get_secret_value())
+                Webhook(text)
             except (ValueError, EmptyWebhookSecretError):
                 raise ValueError(
-                    "must be whsec_ and then base64, such as whsec_$(openssl rand -base64 32)"
+                    "must be whsec_ and then base64, such as whsec_$(openssl rand -base64 32), "
+                    "or other text that does not start with whsec_"
                 ) from None
         return secret
 
@@ -108,7 +120,14 @@ class Settings(BaseModel):
     @classmethod
     def _names_a_server(cls, url: SecretStr | None) -> SecretStr | None:
         if url is not None:
-            parse_url(url.get_secret_value())  # type: ignore[no-untyped-call]
+            try:
+                parse_url(url.get_secret_value())  # type: ignore[no-untyped-call]
+            except ValueError:
+                # The parser's own message can quote the password, which it took for the port.
+                raise ValueError(
+                    "must be redis://[USER:PASSWORD@]HOST[:PORT], rediss://... or unix://PATH, "
+                    "with any / ? # in the password percent-encoded"
+                ) from None
         return url
 
     def as_environment(self) -> dict[str, str]:
