@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from leftbehind.runtime.errors import SetupError
+from leftbehind.runtime.redis_check import OLDEST_VERSION
 
 
 def redis_command(folder: Path, socket_path: Path) -> list[str]:
@@ -30,9 +31,9 @@ def _program() -> str:
     if program is not None:
         banner = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
         version = re.search(r"v=(\d+)", banner)
-        if version and int(version[1]) >= 7:
+        if version and int(version[1]) >= OLDEST_VERSION:
             return program
     raise SetupError(
-        "redis-server 7 or newer is not on the PATH. Install it (on Debian or Ubuntu: "
-        "sudo apt-get install redis-server), or set LEFTBEHIND_REDIS_URL"
+        f"redis-server {OLDEST_VERSION} or newer is not on the PATH. Install it (on Debian or "
+        "Ubuntu: sudo apt-get install redis-server), or set LEFTBEHIND_REDIS_URL"
     )

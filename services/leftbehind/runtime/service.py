@@ -19,6 +19,7 @@ from leftbehind.runtime.credentials import api_key
 from leftbehind.runtime.errors import OUTAGES
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.pacing import repeat
+from leftbehind.runtime.redis_check import check_redis
 from leftbehind.runtime.rpc import RpcServer
 from leftbehind.runtime.settings import Settings
 from leftbehind.runtime.timers import fire_due_timers
@@ -78,11 +79,14 @@ async def serve(service: Service, context: Context) -> None:
     service.add_servicer(rpc.server)
     await rpc.report_health(False)
     await rpc.server.start()
-    announced = False
+    checked = announced = False
 
     async def tick() -> None:
-        nonlocal announced
+        nonlocal checked, announced
         try:
+            if not checked:
+                await check_redis(context.redis)
+                checked = True
             # A write, so health also fails on a Redis that answers but is full or read-only.
             await fire_due_timers(context.redis)
         except OUTAGES:
