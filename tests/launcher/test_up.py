@@ -31,6 +31,18 @@ def test_sigkill_leaves_no_process_and_loses_no_ride(tmp_path):
         assert client.get_ride("r").verdict == VERDICT_ITEMS
 
 
+def test_capture_comes_back_on_the_free_ports_that_it_first_took(tmp_path):
+    with Up(tmp_path, "--port=0", "--http-port=0") as up:
+        ready_file = up.scratch_dir / "capture.json"
+        addresses = ready_file.read_text()
+        ready_file.unlink()
+
+        up.find("serve capture").kill()
+
+        until(ready_file.exists)
+        assert ready_file.read_text() == addresses
+
+
 def test_ctrl_c_while_ray_starts_leaves_no_process(tmp_path):
     up = Up(tmp_path)
     try:
@@ -50,6 +62,7 @@ def test_a_service_that_cannot_start_ends_up_with_its_reason(tmp_path):
 
     assert run.returncode == 2
     assert "no model 'no-such-model'" in run.stderr
+    assert "outage" not in run.stderr
     assert "Traceback" not in run.stderr
 
 

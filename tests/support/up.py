@@ -53,7 +53,7 @@ def _free_ports(count: int) -> list[int]:
 
 
 class Up:
-    def __init__(self, folder: Path, **settings: object) -> None:
+    def __init__(self, folder: Path, *more_flags: str, **settings: object) -> None:
         port, http_port = _free_ports(2)
         self.data_dir = folder / "data"
         self.grpc, self.http = f"127.0.0.1:{port}", f"http://127.0.0.1:{http_port}"
@@ -61,7 +61,7 @@ class Up:
         flags = [f"--port={port}", f"--http-port={http_port}", f"--data-dir={self.data_dir}"]
         with self.output.open("w") as output:
             self.process = subprocess.Popen(
-                [LEFTBEHIND, "up", *flags],
+                [LEFTBEHIND, "up", *flags, *more_flags],
                 env=environment(**settings),
                 stdout=output,
                 stderr=output,

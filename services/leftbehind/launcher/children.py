@@ -47,9 +47,9 @@ class Children:
         self._children[name] = child = _Child(command, environment)
         self._spawn(child)
 
-    def pid(self, name: str) -> int | None:
-        process = self._children[name].process
-        return process.pid if process else None
+    def set_environment(self, name: str, environment: Mapping[str, str]) -> None:
+        """For the child's next start."""
+        self._children[name].environment = environment
 
     def collect_dead(self) -> dict[str, int]:
         """The exit status of each child that has died since the last call."""
@@ -86,7 +86,8 @@ class Children:
             self._clear_away(child)
 
     def close(self) -> None:
-        for child in self._children.values():
+        # Last first, so that none outlives what it depends on and complains of that.
+        for child in reversed(self._children.values()):
             self._clear_away(child)
         self._reaper.communicate()
 

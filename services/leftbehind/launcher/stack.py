@@ -58,8 +58,10 @@ def running_stack(
                 children.start(REDIS, command, _plain_environment())
             _await_redis(stack, settings, _LOCK_SECONDS if outside_redis else _REDIS_START_SECONDS)
             for service in ServiceName:
-                _start_service(stack, settings, service)
+                command = [*PYTHON, "-m", "leftbehind", "serve", service]
+                children.start(service, command, _environment(stack, settings, service))
             _await_services(stack, on_ready)
+            _keep_capture_ports(stack, settings)
             try:
                 yield stack
             finally:
@@ -82,7 +84,18 @@ def _locked(data_dir: Path) -> Iterator[int]:
         yield file.fileno()
 
 
-def _start_service(stack: Stack, settings: Settings, service: ServiceName) -> None:
+def _keep_capture_ports(stack: Stack, settings: Settings) -> None:
+    """Ports that were left to the system must not change when capture is restarted."""
+    capture = ServiceName.CAPTURE
+    taken = {
+        key: int(stack.address(capture, protocol).rpartition(":")[2])
+        for key, protocol in (("port", "grpc"), ("http_port", "http"))
+    }
+    environment = _environment(stack, settings.model_copy(update=taken), capture)
+    stack.children.set_environment(capture, environment)
+
+
+def _environment(stack: Stack, settings: Settings, service: ServiceName) -> dict[str, str]:
     own: dict[str, object] = {
         "redis_url": SecretStr(stack.redis_url),
         "scratch_dir": stack.scratch_dir,
@@ -91,8 +104,7 @@ def _start_service(stack: Stack, settings: Settings, service: ServiceName) -> No
     if service != ServiceName.CAPTURE:
         # Only the front door needs a known port, or to be reached from elsewhere.
         own |= {"host": "127.0.0.1", "port": 0}
-    environment = _plain_environment() | settings.model_copy(update=own).as_environment()
-    stack.children.start(service, [*PYTHON, "-m", "leftbehind", "serve", service], environment)
+    return _plain_environment() | settings.model_copy(update=own).as_environment()
 
 
 def _plain_environment() -> dict[str, str]:
