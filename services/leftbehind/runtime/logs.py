@@ -1,11 +1,20 @@
 """Structured logs on standard error: readable on a terminal, one JSON object a line elsewhere."""
 
+import logging
 import sys
 
 import structlog
 from structlog.typing import FilteringBoundLogger, Processor
 
 log: FilteringBoundLogger = structlog.get_logger()
+
+
+class _LibraryLogs(logging.Handler):
+    """Gives what uvicorn, gRPC and asyncio report the same form as the rest."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        report = log.error if record.levelno >= logging.ERROR else log.warning
+        report("%s", record.getMessage(), logger=record.name, exc_info=record.exc_info)
 
 
 def configure_logs(service: str, level: str) -> None:
@@ -26,3 +35,5 @@ def configure_logs(service: str, level: str) -> None:
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
     )
+    # Never below warnings, where httpx names the webhook's URL, which may hold a token.
+    logging.basicConfig(level=logging.WARNING, handlers=[_LibraryLogs(logging.WARNING)])
