@@ -1,5 +1,6 @@
 """A client for capture's gRPC API. It needs no extra, and threads can share one."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Literal, Self, TypeVar
@@ -16,6 +17,8 @@ _Request = TypeVar("_Request")
 _Response = TypeVar("_Response")
 
 _PHASES = {"before": PHASE_BEFORE, "after": PHASE_AFTER}
+# gRPC would look any other text up in DNS, a whole URL included.
+_ADDRESS = re.compile(r"(dns:/+)?[^/\s]+:\d+|unix:.+")
 _OPTIONS = (("grpc.enable_http_proxy", 0), ("grpc.max_receive_message_length", 2**26))
 
 
@@ -30,6 +33,9 @@ class ServerError(Exception):
 class Client:
     def __init__(self, address: str, api_key: str, timeout_seconds: float = 120) -> None:
         """`address` is capture's HOST:PORT."""
+        if not _ADDRESS.fullmatch(address):
+            message = "the server's address must be HOST:PORT, such as 127.0.0.1:50051"
+            raise ServerError(message, grpc.StatusCode.INVALID_ARGUMENT)
         api_key = api_key.strip()
         if not (api_key.isascii() and api_key.isprintable()):
             message = "the API key has characters that no key has"
@@ -128,6 +134,8 @@ class Client:
             yield
         except grpc.RpcError as error:
             server, details = f"the server at {self._address}", error.details() or ""
+            if "http1.x server" in details:
+                details = "that is an HTTP port, and the client needs the gRPC one"
             messages = {
                 grpc.StatusCode.UNAVAILABLE: f"{server} is unreachable or not ready: {details}",
                 grpc.StatusCode.UNAUTHENTICATED: f"{server} refused the API key",

@@ -62,6 +62,7 @@ async def test_a_bad_opening_is_explained_and_stores_nothing(http):
         ({"deadline_seconds": -1}, "deadline_seconds"),
         ({"deadline_seconds": float("nan")}, "deadline_seconds"),
         ({"deadline": 5}, "deadline: "),
+        ({"contact": {"phone": 123}}, "an object of texts"),
         ({"contact": "x" * 2000}, "contact"),
         ({"contact": "\ud800"}, "JSON"),
     ]:

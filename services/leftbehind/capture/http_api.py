@@ -106,7 +106,10 @@ def _parse_opening(body: bytes) -> Opening:
     try:
         fields = OpeningBody.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:
-        raise RefusedError(_first_problem(error.errors())) from None
+        # Of a union, pydantic would name only the first choice.
+        is_contact = error.errors()[0]["loc"][:1] == ("contact",)
+        cause = intake.BAD_CONTACT if is_contact else _first_problem(error.errors())
+        raise RefusedError(cause) from None
     opening = Opening(
         vehicle_id=fields.vehicle_id,
         cameras=fields.cameras,

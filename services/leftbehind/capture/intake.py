@@ -22,6 +22,7 @@ from leftbehind.v1.ride_pb2 import Opening, Phase, RideResult
 MAX_TAKE = 100
 MAX_CONTACT_BYTES = 1024
 MAX_DEADLINE_SECONDS = 86400
+BAD_CONTACT = "the contact must be a text, or an object of texts"
 
 
 async def open_ride(context: Context, ride_id: str, opening: Opening) -> RideResult:
@@ -98,7 +99,7 @@ def _check_opening(opening: Opening) -> None:
         is_object = contact.HasField("struct_value")
         parts = contact.struct_value.fields.values() if is_object else [contact]
         if not all(part.HasField("string_value") for part in parts):
-            raise RefusedError("the contact must be a text, or an object of texts")
+            raise RefusedError(BAD_CONTACT)
         if contact.ByteSize() > MAX_CONTACT_BYTES:
             raise RefusedError(f"the contact is over the limit of {MAX_CONTACT_BYTES} bytes")
 
