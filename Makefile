@@ -6,10 +6,10 @@ STUBS := services/leftbehind/v1
 
 .PHONY: demo test lint format stubs check-stubs redis
 
-demo: .venv/serve.installed redis
+demo: redis .venv/serve.installed
 	$(BIN)/leftbehind demo
 
-test: lint redis
+test: redis lint
 	$(BIN)/pytest
 
 lint: .venv/dev.installed check-stubs
@@ -43,14 +43,17 @@ check-stubs: $(PROTO_BIN)/buf
 redis:
 	@scripts/ensure-redis
 
-$(BIN)/python:
+# pip, because a venv that fails for want of ensurepip leaves its python behind.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+	{ echo "leftbehind needs Python 3.11 or newer. Name one: make PYTHON=python3.12" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 
-.venv/%.installed: pyproject.toml constraints.txt | $(BIN)/python
+.venv/%.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --constraint constraints.txt --editable '.[$*]'
 	@touch $@
 
-$(PROTO_BIN)/buf: protos/requirements.txt | $(BIN)/python
+$(PROTO_BIN)/buf: protos/requirements.txt | $(BIN)/pip
 	$(PYTHON) -m venv .venv/protoc
 	$(PROTO_BIN)/pip install --quiet --requirement $<
 	@touch $@
