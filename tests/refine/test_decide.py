@@ -12,7 +12,7 @@ from leftbehind.vision.likeness import Imprint
 from leftbehind.vision.regions import Outline, bounds
 from tests.support.cabins import pixels, true_mask
 
-SQUARE = Outline((np.array([[0, 0], [9, 0], [9, 9], [0, 9]], np.int32),))
+SQUARE = np.int32([[0, 0], [9, 0], [9, 9], [0, 9]])
 PHONE_IMPRINT, BAG_IMPRINT = (Imprint.of(pixels(s), true_mask(s)) for s in ("phone", "bag"))
 TURNED_IMPRINT = Imprint.of(np.rot90(pixels("phone")) // 2, np.rot90(true_mask("phone")))
 ALIKE, UNLIKE = np.eye(2)
@@ -20,8 +20,8 @@ PHONE = Appearance(ALIKE, PHONE_IMPRINT)
 UNSURE = (LEAST_CONFIDENCE + MOST_CONFIDENCE_TO_CLEAR) / 2
 
 
-def thing(appearance=PHONE, confidence=0.99, label="phone", area=100):
-    return Thing(SQUARE, confidence, label, appearance, area)
+def thing(appearance=PHONE, confidence=0.99, label="phone", area=100, x=0):
+    return Thing(Outline((SQUARE + np.int32([x, 0]),)), confidence, label, appearance, area)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,9 @@ def thing(appearance=PHONE, confidence=0.99, label="phone", area=100):
         ([thing()], [thing(area=400)], "items", (1, 0, 1)),
         ([thing()], [thing(confidence=0.3)], "items", (1, 0, 0)),
         ([thing(), thing()], [thing()], "items", (1, 1, 0)),
-        ([thing(None, label="person"), thing()], [], "occupied", (1, 0, 0)),
+        ([thing(None, label="person"), thing(x=50)], [], "occupied", (1, 0, 0)),
+        ([thing(None, label="person"), thing(x=1)], [], "occupied", (0, 0, 0)),
+        ([thing(None, 0.9, "person", area=20), thing(x=50)], [], "items", (1, 0, 0)),
         ([thing(None, UNSURE, "person")], [], "inconclusive", (0, 0, 0)),
     ],
     ids=[
@@ -52,6 +54,8 @@ def thing(appearance=PHONE, confidence=0.99, label="phone", area=100):
         "perhaps moved",
         "one moved and its twin was added",
         "a person and their phone",
+        "a person and their sleeve",
+        "a phone and a speck like a person",
         "perhaps a person",
     ],
 )

@@ -59,6 +59,7 @@ COLOUR_FILES = {
     "palette": lambda: saved(IMAGE.quantize(), "PNG"),
     "16-bit png": lambda: sixteen_bit(PICTURE[..., ::-1], ".png"),
     "16-bit tiff": lambda: sixteen_bit(PICTURE[..., ::-1], ".tiff"),
+    "line break at the start": lambda: b"\r\n" + JPEG,
     "bytes at the end": lambda: JPEG + b"\0\0camera trailer",
     "bytes between markers": lambda: JPEG.replace(b"\xff\xdb", b"\0\1\2\xff\xdb", 1),
     "bytes before the end marker": lambda: JPEG[:-2] + b"\0\0\0\0\xff\xd9",
@@ -108,9 +109,11 @@ def test_a_file_that_is_cut_short_is_refused(kind):
 
 @pytest.mark.parametrize("long_side", [None, 80])
 @pytest.mark.parametrize("kept", [0.3, 0.85])
-def test_a_jpeg_that_is_cut_short_and_closed_is_refused(long_side, kept):
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+def test_a_jpeg_that_is_cut_short_and_closed_is_refused(mode, long_side, kept):
+    data = saved(IMAGE.convert(mode))
     with pytest.raises(PhotoError, match="cut short"):
-        decode(JPEG[: int(len(JPEG) * kept)] + b"\xff\xd9", long_side)
+        decode(data[: int(len(data) * kept)] + b"\xff\xd9", long_side)
 
 
 def test_a_plain_grey_photo_is_not_taken_for_a_damaged_one():

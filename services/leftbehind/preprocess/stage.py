@@ -20,7 +20,7 @@ def preprocess(photos: PhotoPair) -> Analysis:
         return settled(analysis, inconclusive(REASON_PHOTO_DAMAGED, str(error)))
     analysis.after_to_before.extend(after_to_before.ravel())
 
-    finding = judge(*photos.aligned(after_to_before), after_to_before)
+    finding = judge(photos, after_to_before)
     if finding is None:
         return analysis
     reason = Reason.Value(f"REASON_{finding.fault.name}")

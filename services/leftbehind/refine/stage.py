@@ -24,6 +24,7 @@ from leftbehind.vision.pair import PhotoPair
 # Between these two, a change is too weak to raise an alert and too strong to promise `clear`.
 LEAST_CONFIDENCE = 0.7
 MOST_CONFIDENCE_TO_CLEAR = 0.5
+CERTAIN_PERSON = 0.97
 
 
 @dataclass(frozen=True)
@@ -60,21 +61,39 @@ def decide(appeared: list[Thing], removed: list[Thing]) -> PairResult:
     old_places = match_moved(appeared, removed)
     new = [thing for index, thing in enumerate(appeared) if index not in old_places]
     sure = [thing for thing in new if thing.confidence >= LEAST_CONFIDENCE]
+    people, items = _people_and_items(sure)
 
-    if any(thing.label == PERSON for thing in sure):
+    if people:
         result = PairResult(verdict=VERDICT_OCCUPIED)
-    elif sure:
+    elif items:
         result = PairResult(verdict=VERDICT_ITEMS)
     elif new:
         result = inconclusive(REASON_UNCERTAIN_CHANGE, "something changed that may be an item")
     else:
         result = PairResult(verdict=VERDICT_CLEAR)
-    result.items.extend(_items(thing for thing in sure if thing.label != PERSON))
+    result.items.extend(_items(items))
     result.moved.extend(_items(appeared[index] for index in old_places))
     result.removed.extend(
         _items(thing for index, thing in enumerate(removed) if index not in old_places.values())
     )
     return result
+
+
+def _people_and_items(things: list[Thing]) -> tuple[list[Thing], list[Thing]]:
+    """`occupied` holds back the alert for an item, so a small, doubtful person must not cause it.
+
+    Whatever lies within a person's box is more likely a hand or a sleeve than lost property.
+    """
+    items = [thing for thing in things if thing.label != PERSON]
+    largest_item = max((item.area for item in items), default=0)
+    people = [
+        thing
+        for thing in things
+        if thing.label == PERSON
+        and (thing.confidence >= CERTAIN_PERSON or thing.area > largest_item)
+    ]
+    boxes = [person.outline.box for person in people]
+    return people, [i for i in items if all(i.outline.box.share_within(box) < 0.7 for box in boxes)]
 
 
 def _items(things: Iterable[Thing]) -> list[Item]:

@@ -93,7 +93,9 @@ class Resegmenter:
             if not appeared:
                 yield _thing(close_up, close_up.before, region, confidence, UNKNOWN)
             elif _is_person(candidate, close_up, region, detections):
-                yield Thing(trace(region, window), confidence, PERSON)
+                yield Thing(
+                    trace(region, window), confidence, PERSON, area=region.mean() * window.area
+                )
             else:
                 for part in split_among(region, detections, window):
                     label = name_of(votes_for(part, detections, window))

@@ -34,7 +34,9 @@ class Imprint:
 
         # Blurring inside the thing alone forgives a rough outline and keeps the seat out.
         inside = region.astype(np.float32)
-        layers = np.dstack([np.log(picture.astype(np.float32) + 12) * inside[..., None], inside])
+        layers: Array = np.dstack(
+            [np.log(picture.astype(np.float32) + 12) * inside[..., None], inside]
+        )
         layers = cv2.GaussianBlur(layers, (0, 0), 0.11 * float(variances.prod()) ** 0.25)
         samples = cv2.remap(layers, where[..., 0], where[..., 1], cv2.INTER_LINEAR)
         cover = samples[..., 3]

@@ -93,7 +93,8 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
     if len(data) > MAX_PHOTO_BYTES:
         raise PhotoTooLargeError(f"the file is over the limit of {MAX_PHOTO_BYTES >> 20} MB")
     try:
-        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+        # A frame cut out of a camera's multipart stream often keeps the line break before it.
+        with Image.open(io.BytesIO(data.lstrip()), formats=FORMATS) as image:
             if image.width * image.height > MAX_PHOTO_PIXELS:
                 raise PhotoTooLargeError(f"the photo {TOO_MANY_PIXELS}")
             if min(image.size) < MIN_PHOTO_SIDE:
@@ -115,7 +116,10 @@ def _ends_in_filler(image: Image.Image) -> bool:
     """A JPEG that is cut short but properly closed decodes without error, padded with mid-grey."""
 
     def is_filler(row: int) -> bool:
-        return bool((np.asarray(image.crop((0, row, image.width, row + 1))) == 128).all())
+        # CMYK is stored inverted, which makes its filler 127.
+        return bool(
+            np.isin(np.asarray(image.crop((0, row, image.width, row + 1))), (127, 128)).all()
+        )
 
     return is_filler(image.height - 1) and not is_filler(0)
 

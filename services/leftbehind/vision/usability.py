@@ -13,10 +13,12 @@ import cv2
 import numpy as np
 
 from leftbehind.vision.alignment import unseen_share
+from leftbehind.vision.pair import PhotoPair
 from leftbehind.vision.texture import evened, grey, texture
 from leftbehind.vision.types import Homography, Picture, Plane
 
 CELL = 32
+LEAST_PIXELS = 320 * 180
 # Mean log contrast above which a cell shows something more than a smooth surface.
 TEXTURED = 0.008
 # Correlation above which a cell shows the same thing in both photos.
@@ -39,10 +41,18 @@ class Finding:
     worth_analysing: bool = False
 
 
-def judge(before: Picture, after: Picture, after_to_before: Homography) -> Finding | None:
-    """The gravest thing wrong with two aligned photos, if anything is."""
+def judge(photos: PhotoPair, after_to_before: Homography) -> Finding | None:
+    """The gravest thing wrong with two photos, if anything is."""
+    before, after = photos.aligned(after_to_before)
     views = _View("after", after), _View("before", before)
     findings = [
+        *(
+            Finding(
+                Fault.BLURRED, f"the {photo.name} has too few pixels to show small things", True
+            )
+            for photo in (photos.after, photos.before)
+            if photo.size.area < LEAST_PIXELS
+        ),
         *(finding for view in views for finding in _exposure_findings(view)),
         *_view_findings(*views, unseen_share(after_to_before)),
     ]
