@@ -20,8 +20,8 @@ PHONE = Appearance(ALIKE, PHONE_IMPRINT)
 UNSURE = (LEAST_CONFIDENCE + MOST_CONFIDENCE_TO_CLEAR) / 2
 
 
-def thing(appearance=PHONE, confidence=0.99, label="phone", area=100, x=0):
-    return Thing(Outline((SQUARE + np.int32([x, 0]),)), confidence, label, appearance, area)
+def thing(appearance=PHONE, confidence=0.99, label="phone", area=100, x=0, vote=1):
+    return Thing(Outline((SQUARE + np.int32([x, 0]),)), confidence, label, appearance, area, vote)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +39,7 @@ def thing(appearance=PHONE, confidence=0.99, label="phone", area=100, x=0):
         ([thing(), thing()], [thing()], "items", (1, 1, 0)),
         ([thing(None, label="person"), thing(x=50)], [], "occupied", (1, 0, 0)),
         ([thing(None, label="person"), thing(x=1)], [], "occupied", (0, 0, 0)),
-        ([thing(None, 0.9, "person", area=20), thing(x=50)], [], "items", (1, 0, 0)),
+        ([thing(None, label="person", area=20, vote=0.5), thing(x=50)], [], "items", (1, 0, 0)),
         ([thing(None, UNSURE, "person")], [], "inconclusive", (0, 0, 0)),
     ],
     ids=[

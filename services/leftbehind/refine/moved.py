@@ -8,8 +8,8 @@ from leftbehind.vision.likeness import likeness
 
 # A false match calls a cabin clear, while a missed one only raises an alert. So the network and
 # the pixels must both agree, and even a barely trained network cannot hide an item.
-LEAST_NETWORK_LIKENESS = 0.7
-LEAST_PIXEL_LIKENESS = 0.7
+LEAST_NETWORK_LIKENESS = 0.9
+LEAST_PIXEL_LIKENESS = 0.65
 MOST_AREA_RATIO = 2.2
 
 

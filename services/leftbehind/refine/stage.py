@@ -22,9 +22,9 @@ from leftbehind.v1.result_pb2 import (
 from leftbehind.vision.pair import PhotoPair
 
 # Between these two, a change is too weak to raise an alert and too strong to promise `clear`.
-LEAST_CONFIDENCE = 0.7
+LEAST_CONFIDENCE = 0.85
 MOST_CONFIDENCE_TO_CLEAR = 0.5
-CERTAIN_PERSON = 0.97
+CERTAIN_PERSON = 0.75
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def refine(analysis: Analysis, photos: PhotoPair, refiner: Refiner) -> Analysis:
         verdict = VERDICT_ITEMS if regions else VERDICT_CLEAR
         return settled(analysis, PairResult(verdict=verdict, items=regions))
     resegmenter = Resegmenter(*refiner.networks, photos, alignment_of(analysis))
-    return settled(analysis, decide(resegmenter.things(appeared), resegmenter.things(removed)))
+    return settled(analysis, decide(*resegmenter.appeared_and_removed(appeared, removed)))
 
 
 def decide(appeared: list[Thing], removed: list[Thing]) -> PairResult:
@@ -90,7 +90,7 @@ def _people_and_items(things: list[Thing]) -> tuple[list[Thing], list[Thing]]:
         thing
         for thing in things
         if thing.label == PERSON
-        and (thing.confidence >= CERTAIN_PERSON or thing.area > largest_item)
+        and (thing.confidence * thing.person_vote >= CERTAIN_PERSON or thing.area > largest_item)
     ]
     boxes = [person.outline.box for person in people]
     return people, [i for i in items if all(i.outline.box.share_within(box) < 0.7 for box in boxes)]

@@ -16,7 +16,7 @@ from leftbehind.models.labels import PERSON, UNKNOWN
 from leftbehind.models.onnx_runtime import OnnxChangeNetwork
 from leftbehind.refine.naming import join_fragments, name_of, split_among, votes_for
 from leftbehind.refine.second_look import Appearance, CloseUp, Side, look_closely, window_around
-from leftbehind.results import box_of, outline_of
+from leftbehind.results import box_of, item_of, outline_of
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, Candidate
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.change_maps import core_of, regions_above
@@ -30,6 +30,8 @@ SECOND_LOOK_WEIGHT = 0.6
 LEAST_SECOND_LOOK = 0.3
 CORE_PIXELS = 24
 NEARBY_PX = 4
+LEAST_PERSON_VOTE = 0.5
+LEAST_IN_PLACE = 0.8
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Thing:
     label: str = UNKNOWN
     appearance: Appearance | None = None
     area: float = 0
+    # The networks' mean vote, from 0 to 1, that this is a person.
+    person_vote: float = 0
 
 
 class Resegmenter:
@@ -56,8 +60,17 @@ class Resegmenter:
         self._photos = photos
         self._alignment = after_to_before
         self._frame = photos.after.size
+        self._appeared_boxes: list[Box] = []
+        self._in_place_of_removed: list[Candidate] = []
 
-    def things(self, candidates: Sequence[Candidate]) -> list[Thing]:
+    def appeared_and_removed(
+        self, appeared: Sequence[Candidate], removed: Sequence[Candidate]
+    ) -> tuple[list[Thing], list[Thing]]:
+        self._appeared_boxes = [box_of(candidate.region) for candidate in appeared]
+        gone = self._things(removed)
+        return self._things([*appeared, *self._in_place_of_removed]), gone
+
+    def _things(self, candidates: Sequence[Candidate]) -> list[Thing]:
         """The things behind some candidates of one kind, each reported once."""
         waiting = sorted(candidates, key=lambda candidate: -candidate.region.confidence)
         waiting, beyond = waiting[:MOST_CLOSE_UPS], waiting[MOST_CLOSE_UPS:]
@@ -81,6 +94,8 @@ class Resegmenter:
         chances = close_up.maps.appeared if appeared else close_up.maps.removed
         first_seen = outline_of(candidate.region).within(window, close_up.size)
         nearby = grown(first_seen, NEARBY_PX)
+        if not appeared:
+            self._in_place_of_removed += _newcomers(close_up, first_seen, self._appeared_boxes)
 
         regions = [r for r, _ in regions_above(chances, LEAST_SECOND_LOOK) if (r & nearby).any()]
         if not regions:
@@ -92,9 +107,16 @@ class Resegmenter:
             confidence = _confidence(candidate, first_seen, chances, region)
             if not appeared:
                 yield _thing(close_up, close_up.before, region, confidence, UNKNOWN)
-            elif _is_person(candidate, close_up, region, detections):
+            elif (
+                vote := _person_vote(candidate, close_up, region, detections)
+            ) > LEAST_PERSON_VOTE:
                 yield Thing(
-                    trace(region, window), confidence, PERSON, area=region.mean() * window.area
+                    trace(region, window),
+                    confidence,
+                    PERSON,
+                    None,
+                    region.mean() * window.area,
+                    vote,
                 )
             else:
                 for part in split_among(region, detections, window):
@@ -108,6 +130,15 @@ class Resegmenter:
             replace(found, box=found.box.rescaled(size, window.size).shifted(*window[:2]))
             for found in self._detector.detect(self._photos.after.crop(window, size))
         ]
+
+
+def _newcomers(close_up: CloseUp, old_place: Mask, known: Sequence[Box]) -> Iterator[Candidate]:
+    """The first look can see only the removal where one thing took the place of another."""
+    for region, _ in regions_above(close_up.maps.appeared, LEAST_IN_PLACE):
+        outline = trace(region, close_up.window)
+        is_known = any(outline.box.iou(box) > 0.5 for box in known)
+        if not is_known and (region & old_place).sum() > 0.2 * old_place.sum():
+            yield Candidate(change=CHANGE_APPEARED, region=item_of(outline, LEAST_SECOND_LOOK))
 
 
 def _whole_object(box: Box, detections: Sequence[Detection]) -> Box:
@@ -130,15 +161,15 @@ def _agreed(first: float, second: float) -> float:
     return float(1 / (1 + np.exp(-odds)))
 
 
-def _is_person(
+def _person_vote(
     candidate: Candidate, close_up: CloseUp, region: Mask, detections: Sequence[Detection]
-) -> bool:
+) -> float:
     shares = (
         candidate.person_share,
         float(close_up.maps.person[region].mean()),
         votes_for(region, detections, close_up.window).get(PERSON, 0),
     )
-    return sum(shares) / len(shares) > 0.4
+    return sum(shares) / len(shares)
 
 
 def _thing(close_up: CloseUp, side: Side, region: Mask, confidence: float, label: str) -> Thing:

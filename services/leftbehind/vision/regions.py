@@ -53,7 +53,8 @@ def trace(mask: Mask, window: Box) -> Outline:
     box = bounds(mask)
     scale = np.divide(window.size, Size.of(mask))
     # Contours run through the centres of edge pixels, which would shave off half a mask pixel.
-    zoom = int(np.clip(np.ceil(scale.max()), 1, 4))
+    # That matters little to a large region, which is the costly kind to zoom.
+    zoom = int(np.clip(min(np.ceil(scale.max()), 320 / max(box.size)), 1, 4))
     patch: Plane = np.pad(mask[box.slices].astype(np.uint8) * 255, 1)
     patch = cv2.resize(patch, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR)
     contours, _ = cv2.findContours(
