@@ -8,7 +8,7 @@ from leftbehind.capture.service import open_service
 from leftbehind.runtime.streams import PREPROCESS
 from leftbehind.runtime.timers import TIMERS_KEY
 from leftbehind.vision.photos import MAX_PHOTO_BYTES
-from tests.support.photos import noise_photo
+from tests.support.cabins import noise_photo
 from tests.support.redis_server import queued
 from tests.support.services import serving, stored_photos
 from tests.support.waiting import eventually

@@ -15,9 +15,9 @@ from leftbehind.preprocess.stage import preprocess
 from leftbehind.runtime.settings import load_settings
 from leftbehind.vision.pair import PhotoPair
 from leftbehind.watershed.stage import propose
-from tests.support.photos import scene
+from tests.support.cabins import pair_bytes
 
-before, after = scene("phone")
+before, after = pair_bytes("phone")
 photos = PhotoPair(before, after)
 analysis = propose(preprocess(photos), photos)
 settings = load_settings()

@@ -3,13 +3,13 @@ import signal
 
 from leftbehind.runtime.credentials import API_KEY_FILE
 from leftbehind.v1.result_pb2 import VERDICT_ITEMS
-from tests.support.photos import scene
+from tests.support.cabins import pair_bytes
 from tests.support.up import Up, is_running, leftbehind
 from tests.support.waiting import until
 
 
 def test_sigkill_leaves_no_process_and_loses_no_ride(tmp_path):
-    before, after = scene("phone")
+    before, after = pair_bytes("phone")
     with Up(tmp_path) as up:
         key = (up.data_dir / API_KEY_FILE).read_text().strip()
         assert key not in up.output.read_text()

@@ -14,7 +14,7 @@ from leftbehind.notifier import service as notifier
 from leftbehind.runtime.streams import NOTIFIER, PREPROCESS, RESULTS, REVIEWS, WEBHOOK
 from leftbehind.runtime.timers import TIMERS_KEY
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, Box, Item, PairResult
-from tests.support.photos import noise_photo
+from tests.support.cabins import noise_photo
 from tests.support.redis_server import queued, send
 from tests.support.services import serving, stored_photos
 from tests.support.waiting import eventually

@@ -5,7 +5,7 @@ from leftbehind.models.detector import Detection
 from leftbehind.refine.naming import name_of, split_among, votes_for
 from leftbehind.refine.second_look import Appearance
 from leftbehind.refine.stage import LEAST_CONFIDENCE, MOST_CONFIDENCE_TO_CLEAR, decide
-from leftbehind.refine.things import Thing
+from leftbehind.refine.thing import Thing
 from leftbehind.results import reason_name, verdict_name
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.likeness import Imprint
@@ -21,7 +21,7 @@ UNSURE = (LEAST_CONFIDENCE + MOST_CONFIDENCE_TO_CLEAR) / 2
 
 
 def thing(appearance=PHONE, confidence=0.99, label="phone", area=100, x=0, vote=1):
-    return Thing(Outline((SQUARE + np.int32([x, 0]),)), confidence, label, appearance, area, vote)
+    return Thing(Outline((SQUARE + np.int32([x, 0]),)), confidence, label, area, appearance, vote)
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,14 @@
 """The demo's rendered cabins as pixels, and ways to save and spoil them."""
 
 import io
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from leftbehind.vision.photos import decode
+from leftbehind.demo.show import PICTURES
+from leftbehind.vision.photos import decode, encode_jpeg
 
-PICTURES = Path(str(files("leftbehind") / "demo" / "pictures"))
 MASKS = Path(__file__).parents[1] / "data" / "demo-masks"
 
 
@@ -40,6 +39,11 @@ def retaken(picture, noise=2.0, seed=0):
     """A JPEG of the picture, with a sensor's noise."""
     grain = np.random.default_rng(seed).normal(0, noise, picture.shape)
     return saved((picture + grain).clip(0, 255).astype(np.uint8))
+
+
+def noise_photo(seed: int) -> bytes:
+    """A small JPEG, for tests in which nothing looks at the pixels."""
+    return encode_jpeg(np.random.default_rng(seed).integers(0, 256, (96, 128, 3), np.uint8))
 
 
 def iou(first, second):

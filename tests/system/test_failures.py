@@ -8,7 +8,7 @@ import pytest
 
 from leftbehind.client import ServerError
 from leftbehind.results import verdict_name
-from tests.support.photos import scene
+from tests.support.cabins import pair_bytes
 from tests.support.up import is_running
 from tests.support.waiting import until
 
@@ -41,14 +41,14 @@ def persist(call, *arguments):
 def test_no_accepted_ride_is_lost_or_decided_twice(
     up, client, receiver, pipeline, victims, request
 ):
-    expected = {name: verdict_name(pipeline.compare(*scene(name)).verdict) for name in SCENES}
+    expected = {name: verdict_name(pipeline.compare(*pair_bytes(name)).verdict) for name in SCENES}
     rides = {f"{request.node.callspec.id}-{number}": SCENES[number % 2] for number in range(16)}
     doomed = [until(lambda words=words: up.find(words)) for words in victims]
     under_way = threading.Semaphore(0)
 
     def send(ride_id):
         persist(client.open_ride, ride_id, "cab-7", ["rear"])
-        for phase, photo in zip(("before", "after"), scene(rides[ride_id]), strict=True):
+        for phase, photo in zip(("before", "after"), pair_bytes(rides[ride_id]), strict=True):
             persist(client.add_photo, ride_id, "rear", phase, photo)
         under_way.release()
 
@@ -67,7 +67,7 @@ def test_no_accepted_ride_is_lost_or_decided_twice(
 
 
 def test_ctrl_c_leaves_nothing_behind(up, client):
-    persist(client.compare, *scene("phone"))
+    persist(client.compare, *pair_bytes("phone"))
     processes, scratch_dir = up.descendants(), up.scratch_dir
 
     assert up.press_ctrl_c() == 0

@@ -24,7 +24,7 @@ from leftbehind.v1.refine_pb2_grpc import RefineServiceStub
 from leftbehind.v1.watershed_pb2 import ProposeRequest
 from leftbehind.v1.watershed_pb2_grpc import WatershedServiceStub
 from leftbehind.vision.photos import MAX_PHOTO_BYTES, PhotoError, decode
-from tests.support.photos import scene
+from tests.support.cabins import pair_bytes
 from tests.support.up import leftbehind
 from tests.support.waiting import until
 from tests.support.webhook import API_KEY, AUTHORIZED
@@ -49,7 +49,7 @@ def test_a_ride_sent_with_curl_reaches_the_webhook_signed(up, receiver):
 
 
 def test_a_ride_over_grpc_can_be_watched_and_the_watch_resumed(client, pipeline):
-    before, after = scene("bag")
+    before, after = pair_bytes("bag")
     watch, seen = client.watch(), []
     for ride_id in ("first", "second"):
         client.add_photo(ride_id, "rear", "after", after)
@@ -70,7 +70,7 @@ def test_a_ride_over_grpc_can_be_watched_and_the_watch_resumed(client, pipeline)
 
 
 def test_a_photo_that_is_cut_short_is_never_clear(client, receiver):
-    before, _ = scene("phone")
+    before, _ = pair_bytes("phone")
     client.open_ride("cut", "cab-7", ["rear"])
     client.add_photo("cut", "rear", "before", before)
     client.add_photo("cut", "rear", "after", before[: len(before) // 2])
@@ -88,7 +88,7 @@ def test_dry_runs_agree_with_one_process_raise_no_alert_and_keep_nothing(
             photos = sorted(up.data_dir.glob("photos/*/*"))
             return keys, photos, redis.zcard("leftbehind:timers"), len(receiver.deliveries)
 
-    before, after = scene("phone")
+    before, after = pair_bytes("phone")
     pairs = [*map(scene, SCENES), (before, before), (before, after[:9000])] * 2
     kept_at_first = kept()
 
@@ -101,7 +101,7 @@ def test_dry_runs_agree_with_one_process_raise_no_alert_and_keep_nothing(
 
 
 def test_photos_of_the_largest_size_go_all_the_way(client, pipeline):
-    pair = scene("phone")
+    pair = pair_bytes("phone")
 
     result = client.compare(*(photo.ljust(MAX_PHOTO_BYTES, b"\0") for photo in pair))
 
@@ -122,7 +122,7 @@ def test_the_server_agrees_with_one_process_on_real_photos(up, test_data, tmp_pa
 
 
 def test_the_stages_calls_chain_into_the_same_result(up, pipeline):
-    before, after = scene("phone")
+    before, after = pair_bytes("phone")
     analysis = None
     for service, stub, method, request in [
         ("preprocess", PreprocessServiceStub, "Preprocess", PreprocessRequest),
@@ -156,7 +156,7 @@ def test_each_service_has_health_and_reflection_and_every_call_needs_the_key(up,
 
 
 def test_the_client_explains_what_went_wrong(up, client):
-    before, after = scene("phone")
+    before, after = pair_bytes("phone")
     with pytest.raises(PhotoError, match="after photo: the file is empty"):
         client.compare(before, b"")
     with pytest.raises(ServerError, match="there is no ride nobody"):

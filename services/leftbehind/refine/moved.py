@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 
-from leftbehind.refine.things import Thing
+from leftbehind.refine.thing import Thing
 from leftbehind.vision.likeness import likeness
 
 # A false match calls a cabin clear, while a missed one only raises an alert. So the network and

@@ -8,7 +8,8 @@ from leftbehind.models.detector import Detector
 from leftbehind.models.labels import PERSON
 from leftbehind.models.onnx_runtime import OnnxChangeNetwork
 from leftbehind.refine.moved import match_moved
-from leftbehind.refine.things import Resegmenter, Thing
+from leftbehind.refine.resegmentation import Resegmenter
+from leftbehind.refine.thing import Thing
 from leftbehind.results import alignment_of, inconclusive, item_of, settled
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, CHANGE_REMOVED, Analysis
 from leftbehind.v1.result_pb2 import (

@@ -7,7 +7,7 @@ something is there.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from leftbehind.models.detector import Detection, Detector
 from leftbehind.models.labels import PERSON, UNKNOWN
 from leftbehind.models.onnx_runtime import OnnxChangeNetwork
 from leftbehind.refine.naming import join_fragments, name_of, split_among, votes_for
-from leftbehind.refine.second_look import Appearance, CloseUp, Side, look_closely, window_around
+from leftbehind.refine.second_look import CloseUp, look_closely, window_around
+from leftbehind.refine.thing import Thing
 from leftbehind.results import box_of, item_of, outline_of
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, Candidate
 from leftbehind.vision.boxes import Box
@@ -32,17 +33,6 @@ CORE_PIXELS = 24
 NEARBY_PX = 4
 LEAST_PERSON_VOTE = 0.5
 LEAST_IN_PLACE = 0.8
-
-
-@dataclass(frozen=True)
-class Thing:
-    outline: Outline
-    confidence: float
-    label: str = UNKNOWN
-    appearance: Appearance | None = None
-    area: float = 0
-    # The networks' mean vote, from 0 to 1, that this is a person.
-    person_vote: float = 0
 
 
 class Resegmenter:
@@ -105,23 +95,16 @@ class Resegmenter:
             )
         for region in join_fragments(regions, detections, window):
             confidence = _confidence(candidate, first_seen, chances, region)
-            if not appeared:
-                yield _thing(close_up, close_up.before, region, confidence, UNKNOWN)
-            elif (
-                vote := _person_vote(candidate, close_up, region, detections)
-            ) > LEAST_PERSON_VOTE:
-                yield Thing(
-                    trace(region, window),
-                    confidence,
-                    PERSON,
-                    None,
-                    region.mean() * window.area,
-                    vote,
-                )
-            else:
-                for part in split_among(region, detections, window):
-                    label = name_of(votes_for(part, detections, window))
-                    yield _thing(close_up, close_up.after, part, confidence, label)
+            vote = _person_vote(candidate, close_up, region, detections) if appeared else 0
+            if vote > LEAST_PERSON_VOTE:
+                area = float(region.mean() * window.area)
+                yield Thing(trace(region, window), confidence, PERSON, area, person_vote=vote)
+                continue
+            side = close_up.after if appeared else close_up.before
+            for part in split_among(region, detections, window):
+                label = name_of(votes_for(part, detections, window))
+                area = float(part.mean() * window.area)
+                yield Thing(trace(part, window), confidence, label, area, side.appearance_of(part))
 
     def _detect(self, window: Box) -> list[Detection]:
         """The detector's finds in one window, with boxes in the photo's pixels."""
@@ -155,7 +138,7 @@ def _confidence(candidate: Candidate, first_seen: Mask, chances: Plane, region: 
 
 
 def _agreed(first: float, second: float) -> float:
-    """The two looks' mean in log odds, capped so that neither can overrule the other alone."""
+    """The two looks' mean in log odds, with each capped, since both are overconfident."""
     chances = np.clip([first, second], 0.005, 0.995)
     odds = np.log(chances / (1 - chances)) @ [1 - SECOND_LOOK_WEIGHT, SECOND_LOOK_WEIGHT]
     return float(1 / (1 + np.exp(-odds)))
@@ -172,15 +155,10 @@ def _person_vote(
     return sum(shares) / len(shares)
 
 
-def _thing(close_up: CloseUp, side: Side, region: Mask, confidence: float, label: str) -> Thing:
-    area = float(region.mean() * close_up.window.area)
-    outline = trace(region, close_up.window)
-    return Thing(outline, confidence, label, side.appearance_of(region), area)
-
-
 def _as_first_seen(candidate: Candidate) -> Thing:
-    label = PERSON if candidate.person_share > 0.5 else UNKNOWN
-    return Thing(outline_of(candidate.region), candidate.region.confidence, label)
+    outline, vote = outline_of(candidate.region), candidate.person_share
+    label = PERSON if vote > LEAST_PERSON_VOTE else UNKNOWN
+    return Thing(outline, candidate.region.confidence, label, outline.box.area, person_vote=vote)
 
 
 def _is_explained(outline: Outline, things: Sequence[Thing]) -> bool:
