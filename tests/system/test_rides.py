@@ -89,7 +89,7 @@ def test_dry_runs_agree_with_one_process_raise_no_alert_and_keep_nothing(
             return keys, photos, redis.zcard("leftbehind:timers"), len(receiver.deliveries)
 
     before, after = pair_bytes("phone")
-    pairs = [*map(scene, SCENES), (before, before), (before, after[:9000])] * 2
+    pairs = [*map(pair_bytes, SCENES), (before, before), (before, after[:9000])] * 2
     kept_at_first = kept()
 
     with ThreadPoolExecutor(len(pairs)) as pool:
