@@ -21,7 +21,7 @@ def test_each_network_learns_from_its_recipe(materials_folder, network):
     module = registry.build(network)
     optimiser = torch.optim.AdamW(module.parameters(), 2e-3)
     losses = []
-    for _ in range(10):
+    for _ in range(20):
         torch.manual_seed(0)
         losses.append(sum(recipe.losses(module, batch).values()))
         optimiser.zero_grad()

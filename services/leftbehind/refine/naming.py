@@ -62,7 +62,7 @@ def split_among(region: Mask, detections: Sequence[Detection], window: Box) -> l
         box = _on_grid(detection.box, window, Size.of(region))
         if detection.score < LEAST_SCORE_TO_SPLIT or box.share_within(extent) < 0.7:
             continue
-        apart = all(max(box.share_within(b), b.share_within(box)) < 0.6 for b in boxes)
+        apart = all(max(box.share_within(b), b.share_within(box)) < 0.45 for b in boxes)
         if apart and region[box.slices].sum() > max(0.1 * region.sum(), 0.25 * box.area):
             boxes.append(box)
     if len(boxes) < 2:
