@@ -50,15 +50,19 @@ class Resegmenter:
         self._photos = photos
         self._alignment = after_to_before
         self._frame = photos.after.size
-        self._appeared_boxes: list[Box] = []
         self._in_place_of_removed: list[Candidate] = []
 
     def appeared_and_removed(
         self, appeared: Sequence[Candidate], removed: Sequence[Candidate]
     ) -> tuple[list[Thing], list[Thing]]:
-        self._appeared_boxes = [box_of(candidate.region) for candidate in appeared]
         gone = self._things(removed)
-        return self._things([*appeared, *self._in_place_of_removed]), gone
+        known = [box_of(candidate.region) for candidate in appeared]
+        overlooked = [
+            candidate
+            for candidate in self._in_place_of_removed
+            if not any(box_of(candidate.region).iou(box) > 0.5 for box in known)
+        ]
+        return self._things([*appeared, *overlooked]), gone
 
     def _things(self, candidates: Sequence[Candidate]) -> list[Thing]:
         """The things behind some candidates of one kind, each reported once."""
@@ -85,7 +89,7 @@ class Resegmenter:
         first_seen = outline_of(candidate.region).within(window, close_up.size)
         nearby = grown(first_seen, NEARBY_PX)
         if not appeared:
-            self._in_place_of_removed += _newcomers(close_up, first_seen, self._appeared_boxes)
+            self._in_place_of_removed += _newcomers(close_up, first_seen)
 
         regions = [r for r, _ in regions_above(chances, LEAST_SECOND_LOOK) if (r & nearby).any()]
         if not regions:
@@ -115,12 +119,11 @@ class Resegmenter:
         ]
 
 
-def _newcomers(close_up: CloseUp, old_place: Mask, known: Sequence[Box]) -> Iterator[Candidate]:
+def _newcomers(close_up: CloseUp, old_place: Mask) -> Iterator[Candidate]:
     """The first look can see only the removal where one thing took the place of another."""
     for region, _ in regions_above(close_up.maps.appeared, LEAST_IN_PLACE):
-        outline = trace(region, close_up.window)
-        is_known = any(outline.box.iou(box) > 0.5 for box in known)
-        if not is_known and (region & old_place).sum() > 0.2 * old_place.sum():
+        if (region & old_place).sum() > 0.2 * old_place.sum():
+            outline = trace(region, close_up.window)
             yield Candidate(change=CHANGE_APPEARED, region=item_of(outline, LEAST_SECOND_LOOK))
 
 

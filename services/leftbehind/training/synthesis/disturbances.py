@@ -7,11 +7,11 @@ from leftbehind.training.materials import Materials
 from leftbehind.training.synthesis.backdrops import Backdrop, any_photo
 from leftbehind.training.synthesis.dice import Dice, blend, to_bytes
 from leftbehind.vision.boxes import Box
+from leftbehind.vision.regions import bounds
 from leftbehind.vision.types import Array, Picture, Plane, Size
 
 
 def change_street(scene: Backdrop, materials: Materials, zoom: float, dice: Dice) -> None:
-    size = Size.of(scene.after)
     if scene.windows.mean() < 4:
         if not dice.chance(0.45):
             return
@@ -19,8 +19,7 @@ def change_street(scene: Backdrop, materials: Materials, zoom: float, dice: Dice
         photos = [scene.before, scene.after]
     else:
         photos = dice.sample([scene.before, scene.after], dice.choice([1, 2]))
-    box = Box(*cv2.boundingRect(scene.windows))
-    box = Box.whole(Size(*box[2:])).shifted(*box[:2]).intersection(Box.whole(size))
+    box = bounds(scene.windows > 0)
     if min(box.size) < 4:
         return
     cover = cv2.blur(scene.windows[box.slices], (dice.randint(1, 4),) * 2).astype(np.float32) / 255
