@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from leftbehind.runtime.service import Context
 from leftbehind.runtime.settings import Settings
+from tests.support.materials import write_materials
 from tests.support.redis_server import RedisServer
 from tests.support.up import without_network
 from tests.support.webhook import API_KEY, Receiver
@@ -25,6 +26,11 @@ def test_data() -> Path:
     if not folder:
         pytest.skip("LEFTBEHIND_TEST_DATA does not name a folder of outside data sets")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def materials_folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return write_materials(tmp_path_factory.mktemp("materials"))
 
 
 @pytest.fixture(scope="session")

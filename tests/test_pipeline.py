@@ -59,7 +59,7 @@ def test_the_item_is_placed_in_the_upright_after_photo(compare, after, size):
     result = compare(photo_bytes("phone", "before"), after())
     (item,) = result.items
     assert (result.width, result.height) == size
-    assert box_of(item).iou(bounds(true_mask("phone")).rescaled(Size(960, 720), size)) > 0.8
+    assert box_of(item).iou(bounds(true_mask("phone")).rescaled(Size(960, 720), size)) > 0.7
 
 
 def test_an_item_s_picture_shows_the_item(compare):

@@ -45,12 +45,17 @@ def photo_files(folder: Path) -> list[Path]:
     ]
 
 
+def subfolders(folder: Path) -> dict[str, Path]:
+    """By name in lower case."""
+    return {child.name.lower(): child for child in sorted(folder.glob("*/"))}
+
+
 def find_pairs(folder: Path) -> list[PairFiles]:
     """Names match whatever their extension, and whatever their letter case unless that is
     all that tells two photos apart."""
     if not folder.is_dir():
         raise FolderError(f"{folder} is not a folder")
-    children = {child.name.lower(): child for child in sorted(folder.iterdir()) if child.is_dir()}
+    children = subfolders(folder)
     alike: dict[str, list[tuple[str, Path]]] = defaultdict(list)
     for side in SIDES:
         if side not in children:

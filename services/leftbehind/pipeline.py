@@ -1,8 +1,11 @@
 """The four analysis stages in one process, with no server."""
 
+from collections.abc import Sequence
+
 from leftbehind.inference.stage import find_changes, load_first_look
 from leftbehind.preprocess.stage import preprocess
-from leftbehind.refine.stage import load_refiner, refine
+from leftbehind.refine.stage import load_refiner, refine_at
+from leftbehind.results import DEFAULT_SENSITIVITY
 from leftbehind.v1.result_pb2 import PairResult
 from leftbehind.vision.pair import PhotoPair
 from leftbehind.watershed.stage import propose
@@ -11,15 +14,29 @@ from leftbehind.watershed.stage import propose
 class Pipeline:
     """Loads a model once, and compares any number of pairs, from any number of threads."""
 
-    def __init__(self, model: str = "default", detector: str = "yolo", threads: int = 1) -> None:
+    def __init__(
+        self,
+        model: str = "default",
+        detector: str = "yolo",
+        threads: int = 1,
+        sensitivity: float = DEFAULT_SENSITIVITY,
+    ) -> None:
         self._first_look = load_first_look(model, threads=threads)
-        self._refiner = load_refiner(model, detector, threads)
+        self._refiner = load_refiner(model, detector, threads, sensitivity)
+        self.sensitivity = sensitivity
 
     def compare(self, before: bytes, after: bytes) -> PairResult:
         """A photo that cannot be read gives an inconclusive result, with `photo_damaged`."""
+        return self.sweep(before, after, [self.sensitivity])[0]
+
+    def sweep(
+        self, before: bytes, after: bytes, sensitivities: Sequence[float]
+    ) -> list[PairResult]:
+        """The result at each of several sensitivities."""
         photos = PhotoPair(before, after)
         analysis = propose(preprocess(photos), photos)
         (outcome,) = find_changes([(analysis, photos)], self._first_look)
         if isinstance(outcome, Exception):
             raise outcome
-        return refine(outcome, photos, self._refiner).result
+        refined = refine_at(sensitivities, outcome, photos, self._refiner.networks)
+        return [analysis.result for analysis in refined]

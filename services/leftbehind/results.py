@@ -9,6 +9,8 @@ from leftbehind.v1.analysis_pb2 import Analysis
 from leftbehind.v1.result_pb2 import (
     VERDICT_CLEAR,
     VERDICT_INCONCLUSIVE,
+    VERDICT_ITEMS,
+    VERDICT_OCCUPIED,
     Item,
     PairResult,
     Reason,
@@ -23,6 +25,9 @@ from leftbehind.vision.photos import decode, encode_jpeg
 from leftbehind.vision.regions import Outline, paint
 from leftbehind.vision.types import Homography, Picture, Plane, Size
 
+# The strongest first. A person outranks items, because the owner may still be there.
+RANKING = (VERDICT_OCCUPIED, VERDICT_ITEMS, VERDICT_INCONCLUSIVE, VERDICT_CLEAR)
+DEFAULT_SENSITIVITY = 0.4
 ITEM_COLOUR, QUIET_COLOUR = (255, 196, 0), (120, 200, 255)
 ITEM_PICTURE_SIDE = 640
 

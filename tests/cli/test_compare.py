@@ -108,6 +108,8 @@ def test_a_model_and_a_detector_can_be_given_by_path(tmp_path):
     [
         ("--model", "defualt", "no model 'defualt'"),
         ("--model", PICTURES, "lacks first-look"),
+        ("--sensitivity", "50", "from 0 to 1"),
+        ("--sensitivity", "nan", "from 0 to 1"),
         ("--detector", BEFORE, "cannot be loaded"),
         ("--detector", SHIPPED / "first-look.onnx", "not in the YOLOv8 layout"),
     ],
@@ -121,6 +123,6 @@ def test_a_wrong_model_is_explained(option, value, cause):
 def test_every_listed_model_can_be_used():
     entries = json.loads(leftbehind("models", "--json").stdout)
     assert {"default", "yolo"} <= {entry["name"] for entry in entries}
-    for entry in entries:
+    for entry in (entry for entry in entries if entry["use"].startswith("--")):
         done = leftbehind("compare", BEFORE, AFTER, entry["use"], entry["name"])
         assert done.stdout.startswith("items\n")

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from leftbehind.inference.stage import find_changes, load_first_look
@@ -27,3 +29,17 @@ def test_a_batch_takes_any_shapes_and_a_bad_pair_fails_alone(runtime):
         assert max(box_of(c.region).iou(bounds(truth)) for c in outcomes[index].candidates) > 0.6
     assert isinstance(outcomes[1], PhotoError)
     assert outcomes[3] == covered[0]
+
+
+def test_an_overflow_fails_its_own_pair_and_no_other():
+    real = load_first_look()
+
+    def overflowing(befores, afters):
+        logits = real.network(befores, afters)
+        logits[0, 0, 0, 0] = float("nan")
+        return logits
+
+    jobs = [job(*pair_bytes("phone")), job(*pair_bytes("bag"))]
+    broken, whole = find_changes(jobs, replace(real, network=overflowing))
+    assert isinstance(broken, FloatingPointError)
+    assert whole.candidates

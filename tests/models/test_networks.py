@@ -4,27 +4,28 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from leftbehind.models import registry
-from leftbehind.models.catalogue import CHANGE_NETWORKS, SHIPPED, Network
+from leftbehind.models.catalogue import SHIPPED, Network
 from leftbehind.models.errors import ModelError
-from leftbehind.models.onnx_runtime import OnnxChangeNetwork, open_session
+from leftbehind.models.onnx_runtime import OnnxNetwork, open_session
 from leftbehind.models.torch_runtime import TorchChangeNetwork
 from leftbehind.vision.photos import resize
+from leftbehind.vision.portrait import portrait
 from leftbehind.vision.types import Size
-from tests.support.cabins import pixels
+from tests.support.cabins import pixels, true_mask
 
 
 def chances(logits):
     return torch.sigmoid(torch.from_numpy(logits)).numpy()
 
 
-@pytest.mark.parametrize("network", CHANGE_NETWORKS)
+@pytest.mark.parametrize("network", [Network.FIRST_LOOK, Network.SECOND_LOOK])
 @pytest.mark.parametrize("size", [Size(384, 288), Size(96, 224)])
 def test_the_shipped_graph_agrees_with_pytorch(network, size):
     befores, afters = (
         np.stack([resize(pixels(scene, side), size) for scene in ("phone", "bag")])
         for side in ("before", "after")
     )
-    exported = OnnxChangeNetwork(network.graph(SHIPPED), threads=1)(befores, afters)
+    exported = OnnxNetwork(network.graph(SHIPPED), threads=1)(befores, afters)
     defined = TorchChangeNetwork(network, SHIPPED, threads=1)(befores, afters)
     assert exported.shape == (2, 3, size.height // 2, size.width // 2)
     assert exported[:, 0].max() > 0
@@ -39,9 +40,28 @@ def test_the_shipped_detector_agrees_with_pytorch():
     np.testing.assert_allclose(exported, defined.detach(), atol=0.01)
 
 
+def test_the_shipped_recogniser_agrees_with_pytorch():
+    bag = portrait(pixels("bag"), true_mask("bag"))
+    exported = OnnxNetwork(Network.RECOGNISER.graph(SHIPPED), threads=1).run(bag)
+    defined = registry.load(Network.RECOGNISER, SHIPPED)(torch.from_numpy(bag)[None])
+    for ours, theirs in zip(exported, defined, strict=True):
+        np.testing.assert_allclose(ours, theirs.detach(), atol=0.01)
+
+
+def test_saving_loses_less_than_a_hundredth_of_any_channel_s_largest_weight(tmp_path):
+    module = registry.build(Network.YOLO)
+    registry.save_weights(module, Network.YOLO, tmp_path)
+    loaded = registry.load(Network.YOLO, tmp_path).state_dict()
+    for name, weights in module.state_dict().items():
+        rows, error = (
+            t.reshape(len(t) if t.dim() else 1, -1).abs() for t in (weights, weights - loaded[name])
+        )
+        assert (error.amax(1) <= rows.amax(1) / 100).all(), name
+
+
 def test_the_shipped_files_are_small_safe_and_name_no_machine():
     files = list(SHIPPED.iterdir())
-    assert {file.suffix for file in files} == {".onnx", ".safetensors"}
+    assert {file.suffix for file in files} == {".onnx", ".safetensors", ".json"}
     assert sum(file.stat().st_size for file in files) <= 25_000_000
     assert not [file for file in files if b"site-packages" in file.read_bytes()]
 

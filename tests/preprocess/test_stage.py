@@ -24,6 +24,7 @@ SPOILT = {
     "half covered": ("lens_covered", half_covered),
     "out of focus": ("blurred", lambda: cv2.GaussianBlur(CABIN, (0, 0), 10)),
     "smeared": ("blurred", lambda: cv2.blur(CABIN, (55, 1))),
+    "smeared aslant": ("blurred", lambda: cv2.filter2D(CABIN, -1, np.eye(40) / 40)),
     "thumbnail": ("blurred", lambda: cv2.resize(CABIN, (240, 180), interpolation=cv2.INTER_AREA)),
     "upside down": ("camera_moved", lambda: CABIN[::-1, ::-1]),
     "swung aside": ("camera_moved", lambda: np.roll(CABIN, 280, axis=1)),

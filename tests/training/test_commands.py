@@ -2,21 +2,22 @@ import json
 
 import pytest
 import torch
-from PIL import Image
 
+from leftbehind.cli.training import Start
 from leftbehind.models import registry
-from leftbehind.models.catalogue import SHIPPED, Network
-from leftbehind.training.batches import Compositions
+from leftbehind.models.catalogue import SHIPPED, Design, Network, training_note
+from leftbehind.training.batches import Examples
 from leftbehind.training.materials import read_materials
 from leftbehind.training.recipes import RECIPES
 from tests.support.cabins import PICTURES
 from tests.support.cli import leftbehind
+from tests.support.materials import write_labelled
 
 
-@pytest.mark.parametrize("network", Network)
+@pytest.mark.parametrize("network", Design.DEFAULT.networks)
 def test_each_network_learns_from_its_recipe(materials_folder, network):
     recipe = RECIPES[network]
-    batch = next(iter(Compositions(read_materials(materials_folder), recipe.framing, 4, seed=3)))
+    batch = next(iter(Examples(read_materials(materials_folder), recipe.composer, 4, seed=3)))
     torch.manual_seed(0)
     module = registry.build(network)
     optimiser = torch.optim.AdamW(module.parameters(), 2e-3)
@@ -30,35 +31,62 @@ def test_each_network_learns_from_its_recipe(materials_folder, network):
     assert losses[-1] < 0.85 * losses[0]
 
 
-def test_train_writes_a_model_that_compare_takes_and_will_not_overwrite_it(
-    materials_folder, tmp_path
-):
+def compared_with(model):
+    photos = PICTURES / "bag/before.jpg", PICTURES / "bag/after.jpg"
+    return json.loads(leftbehind("compare", *photos, "--json", "--model", model).stdout)
+
+
+def changed(out):
+    networks = Design.DEFAULT.networks
+    return {n for n in networks if n.weights(out).read_bytes() != n.weights(SHIPPED).read_bytes()}
+
+
+def test_photos_of_empty_cabins_alone_fine_tune_a_model(materials_folder, tmp_path):
     out = tmp_path / "mine"
-    command = "train", materials_folder, "--out", out, "--minutes", 0.02, "--only", "first-look"
+    command = "train", materials_folder / "cabins", "--out", out, "--minutes", 0.05
     assert leftbehind(*command).returncode == 0
 
-    trained, kept = Network.FIRST_LOOK, Network.SECOND_LOOK
-    assert trained.weights(out).read_bytes() != trained.weights(SHIPPED).read_bytes()
-    assert kept.weights(out).read_bytes() == kept.weights(SHIPPED).read_bytes()
-    photos = PICTURES / "bag/before.jpg", PICTURES / "bag/after.jpg"
-    done = leftbehind("compare", *photos, "--json", "--model", out, "--detector", out / "yolo.onnx")
-    assert json.loads(done.stdout)["model"].startswith("mine@")
+    assert changed(out) == {Network.FIRST_LOOK, Network.SECOND_LOOK}
+    result = compared_with(out)
+    assert (result["model"][:5], result["verdict"]) == ("mine@", "items")
 
     again = leftbehind(*command)
     assert again.returncode == 2
-    assert "already holds a model" in again.stderr
+    assert "already holds" in again.stderr
 
 
-def test_train_explains_a_folder_without_materials(tmp_path):
-    done = leftbehind("train", tmp_path, "--out", tmp_path / "out")
+def test_labelled_pairs_alone_fine_tune_one_network(tmp_path):
+    pairs, out = write_labelled(tmp_path / "pairs"), tmp_path / "mine"
+    done = leftbehind("train", pairs, "--out", out, "--minutes", 0.02, "--only", "Second-Look")
+    assert done.returncode == 0, done.stderr
+    assert changed(out) == {Network.SECOND_LOOK}
+
+
+def test_the_thesis_s_network_runs_but_is_held_back_until_it_sees_items(materials_folder, tmp_path):
+    options = "--design", "siamese-diff", "--start-from", "scratch", "--minutes", 0.01
+    done = leftbehind("train", materials_folder, "--out", tmp_path / "thesis", *options)
+    assert done.returncode == 1
+    assert "cannot be used yet" in done.stderr
+    refused = leftbehind("eval", materials_folder, "--model", tmp_path / "thesis")
+    assert "not fully trained" in refused.stderr
+
+    assert Start.of(str(tmp_path / "thesis"), None).origin == "scratch"
+    training_note(tmp_path / "thesis").unlink()
+    assert compared_with(tmp_path / "thesis")["model"].startswith("thesis@")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ([], "must hold photos of empty cabins"),
+        (["--only", "siamese-diff"], "has no network 'siamese-diff'"),
+        (["--only", "yolo", "--start-from", "scratch"], "other networks untrained"),
+        (["--out", SHIPPED], "shipped weights"),
+        (["--start-from", "default", "--design", "siamese-diff"], "not a model of the design"),
+    ],
+)
+def test_train_explains_what_it_cannot_do(tmp_path, options, cause):
+    done = leftbehind("train", tmp_path, "--out", tmp_path / "out", *options)
     assert done.returncode == 2
-    assert "must hold photos of empty cabins" in done.stderr
-
-
-def test_eval_scores_made_up_pairs_and_shows_the_worst(materials_folder, tmp_path):
-    gallery = tmp_path / "worst.jpg"
-    options = "--model", "watershed", "--trials", 1, "--json", "--gallery", gallery
-    figures = json.loads(leftbehind("eval", materials_folder, *options).stdout)
-    assert figures["sun"]["false_alarm"] == 100
-    assert figures["person"] == {"occupied": 0}
-    assert Image.open(gallery).size == (1920, 1920)
+    assert cause in done.stderr
+    assert not (tmp_path / "out").exists()

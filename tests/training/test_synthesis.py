@@ -1,18 +1,26 @@
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
 
+from leftbehind.evaluation.staging import CALM
 from leftbehind.pair_folders import FolderError
-from leftbehind.training.batches import Compositions
-from leftbehind.training.losses import change_losses
+from leftbehind.training.batches import Examples
+from leftbehind.training.losses import Truth, change_losses
 from leftbehind.training.materials import read_materials
 from leftbehind.training.synthesis.camera import photograph
+from leftbehind.training.synthesis.composition import Composition, Role
+from leftbehind.training.synthesis.dice import Dice
+from leftbehind.training.synthesis.framings import CLOSE_UP, DETECTOR_VIEW, WHOLE_CABIN
 from leftbehind.training.synthesis.light import Conditions
-from leftbehind.training.synthesis.scenes import CLOSE_UP, PORTRAIT, WHOLE_CABIN, Role
-from leftbehind.training.trials import CALM, ITEMS, NOT_ITEMS, make_trial
+from leftbehind.training.synthesis.portraits import sittings
+from leftbehind.training.synthesis.scenes import compose
+from leftbehind.vision.portrait import SIDE
+from leftbehind.vision.regions import bounds
+from tests.support.materials import write_labelled
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +29,7 @@ def materials(materials_folder):
 
 
 def batch_of(materials, framing=WHOLE_CABIN, size=32, seed=0):
-    return next(iter(Compositions(materials, framing, size, seed)))
+    return Composition(*next(iter(Examples(materials, partial(compose, framing), size, seed))))
 
 
 def roles_at(batch, ids):
@@ -45,7 +53,7 @@ def test_a_seed_gives_the_same_pairs(materials):
     assert not torch.equal(first.after, other.after)
 
 
-@pytest.mark.parametrize("framing", [WHOLE_CABIN, CLOSE_UP, PORTRAIT])
+@pytest.mark.parametrize("framing", [WHOLE_CABIN, CLOSE_UP, DETECTOR_VIEW])
 def test_labels_lie_on_what_changed_and_in_the_right_photo(materials, framing):
     batch = batch_of(materials, framing)
     in_after, in_before = roles_at(batch, batch.after_ids), roles_at(batch, batch.before_ids)
@@ -57,8 +65,8 @@ def test_labels_lie_on_what_changed_and_in_the_right_photo(materials, framing):
     assert change[in_after == Role.ADDED].median() > 5 * change[untouched].median().clamp(min=1)
 
 
-def test_cabins_and_objects_alone_are_enough(materials):
-    batch = batch_of(replace(materials, people=[], streets=[], unchanged=[]), size=64)
+def test_a_folder_of_cabin_photos_alone_is_enough(materials_folder):
+    batch = batch_of(read_materials(materials_folder / "cabins"), size=64)
     assert (batch.roles == Role.ADDED).any()
     assert not (batch.roles == Role.PERSON).any()
 
@@ -85,14 +93,24 @@ def test_the_loss_prefers_the_truth_and_minds_one_false_spot(materials):
     spotted[:, 0, :4, :4] = 5
 
     def loss(logits):
-        return sum(change_losses(logits, batch, batch.after).values())
+        return sum(change_losses(logits, Truth(*batch[2:]), batch.after).values())
 
     assert loss(truth) + 0.5 < loss(spotted)
     assert loss(truth) + 0.5 < loss(torch.full_like(truth, -7))
 
 
-@pytest.mark.parametrize("name", [*NOT_ITEMS, *ITEMS])
-def test_a_trial_is_repeatable_and_marks_only_items(materials, name):
-    trial = make_trial(materials, name, 0)
-    assert trial.after == make_trial(materials, name, 0).after
-    assert np.any(trial.mask) == (name in ITEMS) == (trial.kind == "added")
+def test_a_labelled_pair_teaches_its_own_mask(tmp_path):
+    own = read_materials(write_labelled(tmp_path))
+    (example,) = own.labelled
+    example.after[example.mask == 255] = (255, 0, 255)
+    batch = batch_of(own, CLOSE_UP)
+    on_item = (batch.after == torch.tensor([255, 0, 255])).all(3)
+    assert on_item.flatten(1).any(1).sum() >= 5
+    assert (roles_at(batch, batch.after_ids)[on_item] == Role.ADDED).float().mean() > 0.9
+
+
+def test_two_portraits_show_one_thing_upright(materials):
+    for first, second, _ in sittings(materials, 12, Dice(0)):
+        for box in (bounds(portrait[..., 3] > 127) for portrait in (first, second)):
+            assert 0.75 < max(box.size) / SIDE <= 1
+        assert not np.array_equal(first, second)

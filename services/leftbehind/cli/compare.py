@@ -10,7 +10,15 @@ from leftbehind.cli.errors import UsageError
 ModelOption = Annotated[
     str, typer.Option(help="A name from `leftbehind models`, or a trained model's folder.")
 ]
-DetectorOption = Annotated[str, typer.Option(help="A YOLO .onnx file to name the items.")]
+DetectorOption = Annotated[
+    str, typer.Option(help="A YOLO .onnx file, in place of the model's own.")
+]
+SensitivityOption = Annotated[
+    float | None,
+    typer.Option(
+        help="From 0, for the fewest false alarms, to 1, for the most items.", show_default="0.4"
+    ),
+]
 
 
 def compare(
@@ -23,6 +31,7 @@ def compare(
     ] = None,
     model: ModelOption = "default",
     detector: DetectorOption = "yolo",
+    sensitivity: SensitivityOption = None,
     pairs: Annotated[
         Path | None,
         typer.Option(help="Compare each pair in this folder's before/ and after/, by name."),
@@ -42,8 +51,10 @@ def compare(
 
     Exits with 0 whatever the verdict, and with 2 if any input cannot be used.
     """
-    if server and (model, detector) != ("default", "yolo"):
-        raise UsageError("--server uses the server's own models: leave out --model and --detector")
+    if server and (model, detector, sensitivity) != ("default", "yolo", None):
+        raise UsageError(
+            "--server has its own settings: leave out --model, --detector and --sensitivity"
+        )
     if pairs is not None and (before or as_json or mask or overlay):
         raise UsageError("--pairs takes no photos, --json, --mask or --overlay: it writes to --out")
     if (pairs is None) != (out is None):
@@ -52,10 +63,10 @@ def compare(
     from leftbehind.cli.comparing import compare_folder, compare_one, open_comparer
 
     if pairs is not None and out is not None:
-        with open_comparer(model, detector, server) as comparer:
+        with open_comparer(model, detector, sensitivity, server) as comparer:
             compare_folder(comparer, pairs, out, remote=server is not None)
     elif before is not None and after is not None:
-        with open_comparer(model, detector, server) as comparer:
+        with open_comparer(model, detector, sensitivity, server) as comparer:
             compare_one(comparer, before, after, as_json, mask, overlay)
     else:
         raise UsageError("give two photos, BEFORE and AFTER, or --pairs DIR --out OUT")

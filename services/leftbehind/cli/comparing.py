@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import cv2
 import typer
@@ -29,6 +29,9 @@ from leftbehind.v1.result_pb2 import (
 from leftbehind.vision.photos import PhotoError, check_photo
 from leftbehind.vision.types import Array
 
+if TYPE_CHECKING:
+    from leftbehind.pipeline import Pipeline
+
 Comparer = Callable[[bytes, bytes], PairResult]
 # Enough to keep every service busy and to give the network batches.
 PAIRS_IN_FLIGHT = 8
@@ -43,18 +46,24 @@ def with_progress(steps: Iterable[T], description: str, total: int) -> Iterable[
     return track(steps, description, total, console=_console, transient=True, disable=quiet)
 
 
-@contextmanager
-def open_comparer(model: str, detector: str, server: str | None) -> Iterator[Comparer]:
+def load_pipeline(model: str, detector: str, sensitivity: float | None) -> "Pipeline":
+    from leftbehind.pipeline import Pipeline
+
     # Pairs run side by side, which uses the cores better than splitting small pictures.
     cv2.setNumThreads(1)
-    if server is None:
-        from leftbehind.pipeline import Pipeline
+    chosen = results.DEFAULT_SENSITIVITY if sensitivity is None else sensitivity
+    try:
+        return Pipeline(model, detector, sensitivity=chosen)
+    except (ModelError, ValueError) as error:
+        raise UsageError(error) from error
 
-        try:
-            pipeline = Pipeline(model, detector)
-        except ModelError as error:
-            raise UsageError(error) from error
-        yield pipeline.compare
+
+@contextmanager
+def open_comparer(
+    model: str, detector: str, sensitivity: float | None, server: str | None
+) -> Iterator[Comparer]:
+    if server is None:
+        yield load_pipeline(model, detector, sensitivity).compare
         return
 
     from leftbehind.client import Client, ServerError

@@ -23,7 +23,7 @@ _MODULES: dict[Extra, tuple[str, ...]] = {
         "uvicorn",
     ),
     "gpu": _GPU_MODULES,
-    "train": (*_GPU_MODULES, "torchvision", "onnx", "onnxscript", "transformers"),
+    "train": (*_GPU_MODULES, "matplotlib", "torchvision", "onnx", "onnxscript", "transformers"),
 }
 
 

@@ -17,4 +17,4 @@ def models(
         typer.echo(json.dumps([asdict(entry) for entry in CATALOGUE]))
         return
     for entry in CATALOGUE:
-        typer.echo(f"{entry.name:12}{entry.use:13}{entry.summary}")
+        typer.echo(f"{entry.name:14}{entry.use:16}{entry.summary}")

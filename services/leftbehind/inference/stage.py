@@ -8,19 +8,20 @@ from typing import Literal
 
 import numpy as np
 
-from leftbehind.models.catalogue import WATERSHED, Network, model_folder, model_version
+from leftbehind.models.catalogue import WATERSHED, Design, Network, model_folder, model_version
 from leftbehind.results import alignment_of, item_of, settled
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, CHANGE_REMOVED, Analysis, Candidate
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, PairResult
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.change_maps import ChangeMaps, regions_above
-from leftbehind.vision.pair import PhotoPair
+from leftbehind.vision.pair import WORKING_AREA, PhotoPair
 from leftbehind.vision.regions import trace
 from leftbehind.vision.types import Array, Picture, Size
 
 # Low, because the second look can dismiss a candidate but nothing can recover a missed one.
 LEAST_APPEARED = 0.25
-LEAST_REMOVED = 0.6
+LEAST_REMOVED = 0.5
+THESIS_AREA = 640 * 480
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class FirstLook:
     version: str
     # Batches of before and after pictures in, logits out. Without one, proposals stand as they are.
     network: Callable[[Array, Array], Array] | None
+    # How many pixels it takes.
+    area: int = WORKING_AREA
 
 
 def load_first_look(
@@ -36,19 +39,21 @@ def load_first_look(
     if model == WATERSHED:
         return FirstLook(WATERSHED, None)
     folder, version = model_folder(model), model_version(model)
+    network = Design.of(folder).networks[0]
+    area = THESIS_AREA if network == Network.SIAMESE_DIFF else WORKING_AREA
     if runtime == "torch":
         from leftbehind.models.torch_runtime import TorchChangeNetwork
 
-        return FirstLook(version, TorchChangeNetwork(Network.FIRST_LOOK, folder, threads))
-    from leftbehind.models.onnx_runtime import OnnxChangeNetwork
+        return FirstLook(version, TorchChangeNetwork(network, folder, threads), area)
+    from leftbehind.models.onnx_runtime import OnnxNetwork
 
-    return FirstLook(version, OnnxChangeNetwork(Network.FIRST_LOOK.graph(folder), threads))
+    return FirstLook(version, OnnxNetwork(network.graph(folder), threads), area)
 
 
 def find_changes(
     jobs: Sequence[tuple[Analysis, PhotoPair]], first_look: FirstLook
 ) -> list[Analysis | Exception]:
-    """One outcome for each job, in order. A pair that cannot be read fails alone."""
+    """One outcome for each job, in order. A pair that cannot be analysed fails alone."""
     outcomes: list[Analysis | Exception] = [analysis for analysis, _ in jobs]
     batches: dict[Size, dict[int, tuple[Picture, Picture]]] = defaultdict(dict)
     for index, (analysis, photos) in enumerate(jobs):
@@ -59,7 +64,7 @@ def find_changes(
             outcomes[index] = _with_candidates(analysis, proposed, first_look.version)
             continue
         try:
-            pair = photos.aligned(alignment_of(analysis))
+            pair = photos.aligned(alignment_of(analysis), first_look.area)
         except Exception as error:
             outcomes[index] = error
         else:
@@ -70,8 +75,12 @@ def find_changes(
         befores, afters = (np.stack(side) for side in zip(*batch.values(), strict=True))
         for index, logits in zip(batch, first_look.network(befores, afters), strict=True):
             analysis = jobs[index][0]
-            candidates = _candidates(logits, Box(0, 0, analysis.width, analysis.height))
-            outcomes[index] = _with_candidates(analysis, candidates, first_look.version)
+            try:
+                candidates = _candidates(logits, Box(0, 0, analysis.width, analysis.height))
+            except FloatingPointError as error:
+                outcomes[index] = error
+            else:
+                outcomes[index] = _with_candidates(analysis, candidates, first_look.version)
     return outcomes
 
 

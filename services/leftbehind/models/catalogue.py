@@ -21,6 +21,8 @@ class Network(StrEnum):
     FIRST_LOOK = "first-look"
     SECOND_LOOK = "second-look"
     YOLO = "yolo"
+    RECOGNISER = "recogniser"
+    SIAMESE_DIFF = "siamese-diff"
 
     def weights(self, folder: Path) -> Path:
         return folder / f"{self}.safetensors"
@@ -29,7 +31,20 @@ class Network(StrEnum):
         return folder / f"{self}.onnx"
 
 
-CHANGE_NETWORKS = (Network.FIRST_LOOK, Network.SECOND_LOOK)
+class Design(StrEnum):
+    DEFAULT = "default"
+    SIAMESE_DIFF = "siamese-diff"
+
+    @classmethod
+    def of(cls, folder: Path) -> "Design":
+        return cls.SIAMESE_DIFF if Network.SIAMESE_DIFF.weights(folder).exists() else cls.DEFAULT
+
+    @property
+    def networks(self) -> tuple[Network, ...]:
+        """The one that sees whole pairs comes first."""
+        if self == Design.SIAMESE_DIFF:
+            return (Network.SIAMESE_DIFF,)
+        return Network.FIRST_LOOK, Network.SECOND_LOOK, Network.YOLO, Network.RECOGNISER
 
 
 @dataclass(frozen=True)
@@ -42,7 +57,8 @@ class Entry:
 CATALOGUE = (
     Entry(DEFAULT, "--model", "Two Siamese networks: a look at the whole cabin, then close-ups"),
     Entry(WATERSHED, "--model", "Difference and marker watershed; takes any shadow for an item"),
-    Entry(Network.YOLO.value, "--detector", "Small one-stage detector that names items"),
+    Entry(Network.YOLO.value, "--detector", "Small one-stage detector that finds whole things"),
+    Entry(Design.SIAMESE_DIFF.value, "train --design", "The thesis's ResNet-50 network, untrained"),
 )
 
 
@@ -53,24 +69,38 @@ def model_folder(model: str) -> Path:
             f"no model '{model}': give '{DEFAULT}', '{WATERSHED}' or a folder that "
             "`leftbehind train` wrote"
         )
-    for network in CHANGE_NETWORKS:
+    if training_note(folder).exists():
+        raise ModelError(
+            f"{folder} is not fully trained: run `leftbehind train` with --start-from {folder}"
+        )
+    for network in Design.of(folder).networks:
         for path in (network.weights(folder), network.graph(folder)):
             if not path.is_file():
                 raise ModelError(f"{folder} is not a whole model: it lacks {path.name}")
     return folder
 
 
-def detector_file(detector: str) -> Path:
-    path = Network.YOLO.graph(SHIPPED) if detector == Network.YOLO else Path(detector)
+def detector_file(detector: str, model: Path) -> Path:
+    path = Network.YOLO.graph(model) if detector == Network.YOLO else Path(detector)
     if not path.is_file():
         raise ModelError(f"no detector '{detector}': give '{Network.YOLO}' or an .onnx file")
     return path
 
 
+def calibration_file(model: Path) -> Path:
+    return model / "calibration.json"
+
+
+def training_note(model: Path) -> Path:
+    """Lies in the folder until training has ended well, and says what it began from."""
+    return model / "unfinished"
+
+
 def model_version(model: str) -> str:
     """The model's name and a digest of its weights, as every result reports it."""
     folder = model_folder(model)
+    files = [network.weights(folder) for network in Design.of(folder).networks]
     digest = hashlib.sha256()
-    for network in CHANGE_NETWORKS:
-        digest.update(network.weights(folder).read_bytes())
+    for path in filter(Path.exists, [*files, calibration_file(folder)]):
+        digest.update(path.read_bytes())
     return f"{DEFAULT if folder == SHIPPED else folder.resolve().name}@{digest.hexdigest()[:12]}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from leftbehind.models.blocks import Encoder, TopDown, conv, doubled
+from leftbehind.models.blocks import Encoder, TopDown, conv
 
 # The output channels are `appeared`, `removed`, and whether what appeared is a `person`. Asking
 # "did something appear" first means that doubt between a coat and a person cannot hide both.
@@ -26,24 +26,10 @@ class Comparison(nn.Module):
         return fused
 
 
-class Appearance(nn.Module):
-    """Features by which one thing can be known again in another place and pose."""
-
-    def __init__(self, channels: Sequence[int], size: int) -> None:
-        super().__init__()
-        self.fine, self.coarse = (conv(count, 2 * size) for count in channels)
-        self.project = nn.Conv2d(2 * size, size, 1)
-
-    def forward(self, fine: Tensor, coarse: Tensor) -> Tensor:
-        features: Tensor = self.project(self.fine(fine) + doubled(self.coarse(coarse)))
-        return features
-
-
 class ChangeNetwork(nn.Module):
     """Takes before and after as N x H x W x 3 bytes, with sides that are multiples of 32.
 
-    Returns the logits of change at half size and, if it has `appearance` features, those of the
-    before photos followed by those of the after photos, at stride 16.
+    Returns the logits of change, at half size.
     """
 
     def __init__(
@@ -51,7 +37,6 @@ class ChangeNetwork(nn.Module):
         encoder: str,
         widths: Sequence[int],
         depths: Sequence[int],
-        appearance: int = 0,
         pretrained: bool = False,
     ) -> None:
         super().__init__()
@@ -63,10 +48,8 @@ class ChangeNetwork(nn.Module):
         # Nearly every pixel is unchanged, and starting from that keeps the first steps calm.
         nn.init.constant_(logits.get_parameter("bias"), -3.0)
         self.head = nn.Sequential(conv(widths[0], widths[0], 3), logits, nn.PixelShuffle(zoom))
-        self.appearance = Appearance(self.encoder.channels[-2:], appearance) if appearance else None
 
-    def forward(self, before: Tensor, after: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, before: Tensor, after: Tensor) -> tuple[Tensor]:
         levels = self.encoder(torch.cat([before, after]).permute(0, 3, 1, 2).float() / 255)
         compared = [compare(level) for compare, level in zip(self.comparisons, levels, strict=True)]
-        change = self.head(self.decoder(compared))
-        return (change,) if self.appearance is None else (change, self.appearance(*levels[-2:]))
+        return (self.head(self.decoder(compared)),)

@@ -12,9 +12,10 @@ from onnx import TensorProto, helper
 from leftbehind.models import registry
 from leftbehind.models.catalogue import FORMAT_VERSION, Network
 from leftbehind.models.labels import LABELS
+from leftbehind.vision.portrait import SIDE
 
 DETECTOR_SIDE = 160
-_ONNX_TYPES = {"F16": TensorProto.FLOAT16, "F32": TensorProto.FLOAT}
+_ONNX_TYPES = {"I8": TensorProto.INT8, "F32": TensorProto.FLOAT}
 
 
 def export(network: Network, folder: Path) -> None:
@@ -28,13 +29,17 @@ def export(network: Network, folder: Path) -> None:
     if network == Network.YOLO:
         facts["names"] = repr(dict(enumerate(LABELS)))
     helper.set_model_props(model, facts)
-    network.graph(folder).write_bytes(model.SerializeToString())
+    unfinished = network.graph(folder).with_suffix(".part")
+    unfinished.write_bytes(model.SerializeToString())
+    unfinished.replace(network.graph(folder))
 
 
 def _traced(network: Network, module: torch.nn.Module) -> onnx.ModelProto:
     example: tuple[torch.Tensor, ...]
     if network == Network.YOLO:
         example, shapes = (torch.zeros(1, 3, DETECTOR_SIDE, DETECTOR_SIDE),), None
+    elif network == Network.RECOGNISER:
+        example, shapes = (torch.zeros(1, SIDE, SIDE, 4, dtype=torch.uint8),), None
     else:
         example = tuple(torch.zeros(1, 192, 256, 3, dtype=torch.uint8) for _ in range(2))
         free = torch.export.Dim.DYNAMIC
@@ -62,32 +67,37 @@ def _link_weights(graph: onnx.GraphProto, weights: Path) -> None:
     with weights.open("rb") as file:
         header_length = int.from_bytes(file.read(8), "little")
         header = json.loads(file.read(header_length))
-    used = {name for node in graph.node for name in node.input}
-    links, casts = [], []
-    for tensor in graph.initializer:
-        if tensor.name not in used:
-            continue
-        if tensor.name not in header:
-            links.append(tensor)
-            continue
-        entry = header[tensor.name]
-        start, end = entry["data_offsets"]
-        link = TensorProto(
-            name=f"{tensor.name}.stored",
-            dims=entry["shape"],
-            data_type=_ONNX_TYPES[entry["dtype"]],
-            data_location=TensorProto.EXTERNAL,
-        )
+
+    def link(name: str, alias: str) -> TensorProto:
+        start, end = header[name]["data_offsets"]
         place = {
             "location": weights.name,
             "offset": 8 + header_length + start,
             "length": end - start,
         }
-        for key, value in place.items():
-            link.external_data.add(key=key, value=str(value))
-        links.append(link)
-        casts.append(helper.make_node("Cast", [link.name], [tensor.name], to=TensorProto.FLOAT))
-    nodes = [*casts, *graph.node]
+        return TensorProto(
+            name=alias,
+            dims=header[name]["shape"],
+            data_type=_ONNX_TYPES[header[name]["dtype"]],
+            data_location=TensorProto.EXTERNAL,
+            external_data=[{"key": key, "value": str(value)} for key, value in place.items()],
+        )
+
+    used = {name for node in graph.node for name in node.input}
+    links, unpacking = [], []
+    for tensor in (tensor for tensor in graph.initializer if tensor.name in used):
+        name, scale = tensor.name, tensor.name + registry.SCALE
+        if scale in header:
+            links += [link(name, f"{name}.packed"), link(scale, scale)]
+            unpacking += [
+                helper.make_node(
+                    "Cast", [f"{name}.packed"], [f"{name}.steps"], to=TensorProto.FLOAT
+                ),
+                helper.make_node("Mul", [f"{name}.steps", scale], [name]),
+            ]
+        else:
+            links.append(link(name, name) if name in header else tensor)
+    nodes = [*unpacking, *graph.node]
     del graph.initializer[:], graph.node[:]
     graph.initializer.extend(links)
     graph.node.extend(nodes)

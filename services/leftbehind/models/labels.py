@@ -1,4 +1,4 @@
-"""The names that the detector gives."""
+"""The names that the detector and the recogniser give."""
 
 UNKNOWN = "item"
 PERSON = "person"

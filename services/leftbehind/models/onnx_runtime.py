@@ -22,16 +22,20 @@ def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
         raise ModelError(f"{graph} cannot be loaded: {error}") from error
 
 
-class OnnxChangeNetwork:
+class OnnxNetwork:
+    """One of this project's own networks, which take pictures as bytes."""
+
     def __init__(self, graph: Path, threads: int) -> None:
         self._session = open_session(graph, threads)
         version = self._session.get_modelmeta().custom_metadata_map.get("format_version")
         if version != FORMAT_VERSION:
             raise ModelError(f"{graph} has format {version}; this release reads {FORMAT_VERSION}")
+        self._inputs = [each.name for each in self._session.get_inputs()]
 
-    def run(self, before: Array, after: Array) -> list[Array]:
-        """All of the network's outputs for one pair."""
-        return list(self._session.run(None, {"before": before[None], "after": after[None]}))
+    def run(self, *pictures: Array) -> list[Array]:
+        """The outputs for one picture, or for one pair, as batches of one."""
+        feed = {name: one[None] for name, one in zip(self._inputs, pictures, strict=True)}
+        return list(self._session.run(None, feed))
 
     def __call__(self, befores: Array, afters: Array) -> Array:
         # One pair's features fit the CPU's cache and a batch's do not, so this is the faster way.

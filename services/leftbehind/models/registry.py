@@ -7,13 +7,16 @@ from pathlib import Path
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
-from torch import nn
+from torch import Tensor, nn
 
 from leftbehind.models.catalogue import FORMAT_VERSION, Network
 from leftbehind.models.change import ChangeNetwork
 from leftbehind.models.errors import ModelError
+from leftbehind.models.recogniser import Recogniser
+from leftbehind.models.resnet_siamese import SiameseDiff
 from leftbehind.models.yolo import Yolo
 
+SCALE = ".scale"
 ARCHITECTURES: dict[Network, Callable[..., nn.Module]] = {
     Network.FIRST_LOOK: partial(
         ChangeNetwork, "mobilenetv3_large_100.ra_in1k", (32, 48, 96, 128), (1, 1, 2, 2)
@@ -23,9 +26,10 @@ ARCHITECTURES: dict[Network, Callable[..., nn.Module]] = {
         "efficientnet_b0.ra_in1k",
         (16, 32, 64, 112, 128),
         (0, 1, 2, 2, 1),
-        appearance=64,
     ),
     Network.YOLO: partial(Yolo, "efficientnet_b0.ra_in1k"),
+    Network.RECOGNISER: partial(Recogniser, "tf_efficientnet_b0.ns_jft_in1k"),
+    Network.SIAMESE_DIFF: partial(SiameseDiff, "resnet50.a1_in1k"),
 }
 
 
@@ -35,11 +39,9 @@ def build(network: Network, pretrained: bool = False) -> nn.Module:
 
 
 def save_weights(module: nn.Module, network: Network, folder: Path) -> None:
-    # Kernels lose nothing in half precision, but a batch norm's variance would.
-    tensors = {
-        name: tensor.to("cpu", torch.half if tensor.dim() > 1 else tensor.dtype).contiguous()
-        for name, tensor in module.state_dict().items()
-    }
+    tensors: dict[str, Tensor] = {}
+    for name, tensor in module.state_dict().items():
+        tensors |= _packed(name, tensor.cpu().contiguous())
     folder.mkdir(parents=True, exist_ok=True)
     unfinished = network.weights(folder).with_suffix(".part")
     unfinished.write_bytes(save(tensors, {"format_version": FORMAT_VERSION}))
@@ -56,7 +58,23 @@ def load(network: Network, folder: Path) -> nn.Module:
             version = (stored.metadata() or {}).get("format_version")
         if version != FORMAT_VERSION:
             raise ModelError(f"{path} has format {version}; this release reads {FORMAT_VERSION}")
-        module.load_state_dict(load_file(path))
+        module.load_state_dict(_unpacked(load_file(path)))
     except (OSError, SafetensorError, RuntimeError) as error:
         raise ModelError(f"{path} does not hold the weights of {network}: {error}") from error
     return module.eval()
+
+
+def _packed(name: str, tensor: Tensor) -> dict[str, Tensor]:
+    """Large kernels are nearly all the bytes, and do as well in 8 bits with a scale a channel."""
+    if tensor.dim() < 2 or tensor.shape[1] == 1 or tensor.numel() < 8192:
+        return {name: tensor}
+    scale = tensor.abs().amax(tuple(range(1, tensor.dim())), keepdim=True).clamp(min=1e-20) / 127
+    return {name: (tensor / scale).round().to(torch.int8), name + SCALE: scale}
+
+
+def _unpacked(stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {
+        name: tensor * stored.get(name + SCALE, 1)
+        for name, tensor in stored.items()
+        if not name.endswith(SCALE)
+    }

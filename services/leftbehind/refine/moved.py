@@ -1,39 +1,79 @@
-"""Tells a thing that only changed places from a new one."""
+"""Tells a thing that only changed places from a new one.
+
+A false match calls a cabin clear, while a missed one only raises an alert. So a match must pass
+three tests: the recogniser's, the pixels', and a replay of the move for the second look.
+"""
 
 from collections.abc import Sequence
 from itertools import product
 
-from leftbehind.refine.thing import Thing
-from leftbehind.vision.likeness import likeness
+import cv2
+import numpy as np
 
-# A false match calls a cabin clear, while a missed one only raises an alert. So the network and
-# the pixels must both agree, and even a barely trained network cannot hide an item.
-LEAST_NETWORK_LIKENESS = 0.9
-LEAST_PIXEL_LIKENESS = 0.65
-MOST_AREA_RATIO = 2.2
+from leftbehind.models.labels import PERSON
+from leftbehind.models.onnx_runtime import OnnxNetwork
+from leftbehind.refine.recognition import Appearance
+from leftbehind.refine.second_look import CORE_PIXELS, CloseUp
+from leftbehind.refine.thing import Findings, Thing
+from leftbehind.vision.change_maps import core_of
+from leftbehind.vision.likeness import DARK_OFFSET, likeness, palette_gap, placing_onto
+
+LEAST_CONFIDENCE = 0.5
+MOST_AREA_RATIO = 2.5
+LEAST_NETWORK_LIKENESS = 0.62
+PIXEL_WEIGHT, PALETTE_WEIGHT, MOST_PALETTE_GAP = 0.85, 3.8, 0.12
+LEAST_SAMENESS = 0.9
+MOST_LEFT_OVER = 0.5
 
 
-def match_moved(appeared: Sequence[Thing], removed: Sequence[Thing]) -> dict[int, int]:
-    """Maps the index of each thing that moved to that of its old place, which explains only one."""
-    rated = [
-        (_sameness(new, old), new_index, old_index)
-        for (new_index, new), (old_index, old) in product(enumerate(appeared), enumerate(removed))
-    ]
-    matches: dict[int, int] = {}
-    for sameness, new_index, old_index in sorted(rated, reverse=True):
-        if sameness > 0 and new_index not in matches and old_index not in matches.values():
-            matches[new_index] = old_index
-    return matches
+def sort_out(
+    appeared: Sequence[Thing], gone: Sequence[Thing], second_look: OnnxNetwork
+) -> Findings:
+    """Each old place explains at most one thing."""
+    rated = [(_sameness(new, old), new, old) for new, old in product(appeared, gone)]
+    moves: dict[Thing, Thing] = {}
+    for sameness, new, old in sorted(rated, key=lambda match: -match[0]):
+        if sameness < LEAST_SAMENESS or new in moves or old in moves.values():
+            continue
+        assert new.appearance
+        assert old.appearance
+        if _left_over(new.appearance, old.appearance, second_look) < MOST_LEFT_OVER:
+            moves[new] = old
+    return Findings(
+        new=[thing for thing in appeared if thing not in moves],
+        moved=list(moves),
+        removed=[thing for thing in gone if thing not in moves.values()],
+    )
 
 
 def _sameness(new: Thing, old: Thing) -> float:
-    """0 unless they are surely one thing, and more the surer that is."""
-    if new.appearance is None or old.appearance is None:
+    ours, theirs = new.appearance, old.appearance
+    doubtful = min(new.confidence, old.confidence) < LEAST_CONFIDENCE
+    resized = max(new.area, old.area) > MOST_AREA_RATIO * min(new.area, old.area)
+    if ours is None or theirs is None or doubtful or resized or new.label == PERSON:
         return 0
-    if max(new.area, old.area) > MOST_AREA_RATIO * min(new.area, old.area):
-        return 0
-    by_network = float(new.appearance.vector @ old.appearance.vector)
+    by_network = float(ours.descriptor @ theirs.descriptor)
     if by_network < LEAST_NETWORK_LIKENESS:
         return 0
-    by_pixels = likeness(new.appearance.imprint, old.appearance.imprint)
-    return by_network + by_pixels if by_pixels >= LEAST_PIXEL_LIKENESS else 0
+    gap = min(palette_gap(ours.imprint, theirs.imprint), MOST_PALETTE_GAP)
+    return by_network + PIXEL_WEIGHT * likeness(ours.imprint, theirs.imprint) - PALETTE_WEIGHT * gap
+
+
+def _left_over(new: Appearance, old: Appearance, second_look: OnnxNetwork) -> float:
+    """Pastes the old thing into its new place, and asks whether anything has still appeared.
+
+    This finds a phone that lies on a moved bag, which barely changes the look of the whole.
+    """
+    there, placing = new.close_up, placing_onto(new.imprint, old.imprint)
+    pasted = cv2.warpAffine(old.close_up.showing, placing, there.size) + DARK_OFFSET
+    cover = cv2.warpAffine(cv2.blur(old.region.astype(np.float32), (3, 3)), placing, there.size)
+    shared = (cover > 0.5) & new.region
+    if not shared.any():
+        return 1
+    relit = (
+        pasted * np.median((there.showing[shared] + DARK_OFFSET) / pasted[shared], axis=0)
+        - DARK_OFFSET
+    )
+    replayed = cv2.blendLinear(relit.clip(0, 255).astype(np.uint8), there.without, cover, 1 - cover)
+    replay = CloseUp.take(second_look, there.window, replayed, there.showing)
+    return core_of(replay.maps.appeared, new.region, CORE_PIXELS)

@@ -12,10 +12,12 @@ from leftbehind.vision.regions import bounds, grown
 from leftbehind.vision.types import Mask, Size
 
 # A wrong name is worse than none.
-LEAST_NAME_SHARE = 0.6
+LEAST_NAME_SHARE, LEAST_FOREIGN_SHARE = 0.42, 0.6
+DETECTOR_WEIGHT = 0.5
 LEAST_FIT = 0.3
 FRAGMENT_GAP_PX = 4
 LEAST_SCORE_TO_SPLIT = 0.6
+MOST_OVERLAP_TO_SPLIT = 0.6
 
 
 def votes_for(region: Mask, detections: Sequence[Detection], window: Box) -> dict[str, float]:
@@ -31,9 +33,24 @@ def votes_for(region: Mask, detections: Sequence[Detection], window: Box) -> dic
     return {name: vote / total for name, vote in votes.items()}
 
 
-def name_of(votes: dict[str, float]) -> str:
-    name = max(votes, key=votes.__getitem__, default=UNKNOWN)
-    return name if name != PERSON and votes.get(name, 0) >= LEAST_NAME_SHARE else UNKNOWN
+def name_of(recognised: dict[str, float], detected: dict[str, float]) -> str:
+    """From the recogniser's shares and the detector's, which may have none.
+
+    A user's detector knows names of its own, and those stand wherever it is sure of one.
+    """
+    if not detected.keys() <= recognised.keys():
+        return _if_sure(detected, LEAST_FOREIGN_SHARE) or name_of(recognised, {})
+    weight = DETECTOR_WEIGHT if detected else 0
+    votes = {
+        name: (1 - weight) * share + weight * detected.get(name, 0)
+        for name, share in recognised.items()
+    }
+    return _if_sure(votes, LEAST_NAME_SHARE) or UNKNOWN
+
+
+def _if_sure(votes: dict[str, float], least: float) -> str | None:
+    name = max(votes, key=votes.__getitem__)
+    return name if name != PERSON and votes[name] >= least else None
 
 
 def join_fragments(
@@ -62,7 +79,9 @@ def split_among(region: Mask, detections: Sequence[Detection], window: Box) -> l
         box = _on_grid(detection.box, window, Size.of(region))
         if detection.score < LEAST_SCORE_TO_SPLIT or box.share_within(extent) < 0.7:
             continue
-        apart = all(max(box.share_within(b), b.share_within(box)) < 0.45 for b in boxes)
+        apart = all(
+            max(box.share_within(b), b.share_within(box)) < MOST_OVERLAP_TO_SPLIT for b in boxes
+        )
         if apart and region[box.slices].sum() > max(0.1 * region.sum(), 0.25 * box.area):
             boxes.append(box)
     if len(boxes) < 2:

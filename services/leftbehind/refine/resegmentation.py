@@ -1,167 +1,197 @@
 """Turns the first look's candidates into things, by YOLO-guided re-segmentation.
 
-For each candidate the detector's boxes say where whole objects are. That window is cropped and
-segmented again, a vote settles whether each region is a person or an item, and the outline goes
-back into the photo's coordinates. The detector names and splits, but has no say in whether
-something is there.
+A close-up dismisses most candidates. For the rest, the detector's boxes say where whole objects
+are. That window is cropped and segmented again, a vote settles whether each region is a person or
+an item, and the outline goes back into the photo's coordinates. The detector joins and splits, but
+has no say in whether something is there.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from leftbehind.models.calibration import Calibration, chance_of, log_odds
 from leftbehind.models.detector import Detection, Detector
 from leftbehind.models.labels import PERSON, UNKNOWN
-from leftbehind.models.onnx_runtime import OnnxChangeNetwork
+from leftbehind.models.onnx_runtime import OnnxNetwork
 from leftbehind.refine.naming import join_fragments, name_of, split_among, votes_for
-from leftbehind.refine.second_look import CloseUp, look_closely, window_around
+from leftbehind.refine.recognition import recognise
+from leftbehind.refine.second_look import CORE_PIXELS, CloseUp, close_up_size, window_around
 from leftbehind.refine.thing import Thing
 from leftbehind.results import box_of, item_of, outline_of
-from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, Candidate
+from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, CHANGE_REMOVED, Candidate
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.change_maps import core_of, regions_above
 from leftbehind.vision.pair import PhotoPair
-from leftbehind.vision.regions import Outline, grown, trace
-from leftbehind.vision.types import Homography, Mask, Plane
+from leftbehind.vision.regions import Outline, bounds, grown, trace
+from leftbehind.vision.types import Homography, Mask, Picture, Size
 
-# Bounds a pair's cost. Candidates beyond this keep the first look's outline and confidence.
+# Bounds a pair's cost. Candidates beyond this rest on the first look alone.
 MOST_CLOSE_UPS = 8
-SECOND_LOOK_WEIGHT = 0.6
+# Past this, a network's certainty says nothing more.
+MOST_CERTAINTY = 0.999
 LEAST_SECOND_LOOK = 0.3
-CORE_PIXELS = 24
 NEARBY_PX = 4
 LEAST_PERSON_VOTE = 0.5
-LEAST_IN_PLACE = 0.8
+# The same network will be asked again about a newcomer, so its first word counts for less.
+LEAST_IN_PLACE, MOST_IN_PLACE = 0.6, 0.85
+SAME_WINDOW_IOU = 0.7
+
+
+@dataclass(frozen=True)
+class Networks:
+    second_look: OnnxNetwork
+    detector: Detector
+    recogniser: OnnxNetwork
+    calibration: Calibration
 
 
 class Resegmenter:
     """Works on one pair."""
 
-    def __init__(
-        self,
-        network: OnnxChangeNetwork,
-        detector: Detector,
-        photos: PhotoPair,
-        after_to_before: Homography,
-    ) -> None:
-        self._network = network
-        self._detector = detector
+    def __init__(self, networks: Networks, photos: PhotoPair, after_to_before: Homography) -> None:
+        self._networks = networks
         self._photos = photos
         self._alignment = after_to_before
         self._frame = photos.after.size
-        self._in_place_of_removed: list[Candidate] = []
 
     def appeared_and_removed(
-        self, appeared: Sequence[Candidate], removed: Sequence[Candidate]
+        self, candidates: Sequence[Candidate]
     ) -> tuple[list[Thing], list[Thing]]:
-        gone = self._things(removed)
-        known = [box_of(candidate.region) for candidate in appeared]
+        appeared = [c for c in candidates if c.change == CHANGE_APPEARED]
+        gone, in_their_place = self._things([c for c in candidates if c.change == CHANGE_REMOVED])
         overlooked = [
-            candidate
-            for candidate in self._in_place_of_removed
-            if not any(box_of(candidate.region).iou(box) > 0.5 for box in known)
+            newcomer
+            for newcomer in in_their_place
+            if all(box_of(newcomer.region).iou(box_of(c.region)) <= 0.5 for c in appeared)
         ]
-        return self._things([*appeared, *overlooked]), gone
+        return self._things([*appeared, *overlooked])[0], gone
 
-    def _things(self, candidates: Sequence[Candidate]) -> list[Thing]:
-        """The things behind some candidates of one kind, each reported once."""
+    def _things(self, candidates: Sequence[Candidate]) -> tuple[list[Thing], list[Candidate]]:
+        """The things behind candidates of one kind, each once, and the opposite kind seen there."""
         waiting = sorted(candidates, key=lambda candidate: -candidate.region.confidence)
         waiting, beyond = waiting[:MOST_CLOSE_UPS], waiting[MOST_CLOSE_UPS:]
         waiting.sort(key=lambda candidate: -box_of(candidate.region).area)
         found: list[Thing] = []
+        newcomers: list[Candidate] = []
         for candidate in waiting:
             if not _is_explained(outline_of(candidate.region), found):
-                earlier = list(found)
-                found += [
-                    t for t in self._examine(candidate) if not _is_explained(t.outline, earlier)
-                ]
-        unexamined = [_as_first_seen(candidate) for candidate in beyond]
-        return found + [thing for thing in unexamined if not _is_explained(thing.outline, found)]
+                close_up, detections = self._study(candidate)
+                things = self._examine(candidate, close_up, detections)
+                found += [thing for thing in things if not _is_explained(thing.outline, found)]
+                newcomers += _newcomers(candidate, close_up)
+        unexamined = [_as_first_seen(c, c.region.confidence) for c in beyond]
+        return found + [t for t in unexamined if not _is_explained(t.outline, found)], newcomers
 
-    def _examine(self, candidate: Candidate) -> Iterator[Thing]:
-        appeared = candidate.change == CHANGE_APPEARED
+    def _study(self, candidate: Candidate) -> tuple[CloseUp, list[Detection]]:
+        """Looks once and, unless that dismisses the candidate, again at the whole thing."""
         box = box_of(candidate.region)
-        detections = self._detect(window_around(box, self._frame)) if appeared else []
-        window = window_around(_whole_object(box, detections), self._frame)
-        close_up = look_closely(self._network, self._photos, self._alignment, window)
-        chances = close_up.maps.appeared if appeared else close_up.maps.removed
-        first_seen = outline_of(candidate.region).within(window, close_up.size)
-        nearby = grown(first_seen, NEARBY_PX)
-        if not appeared:
-            self._in_place_of_removed += _newcomers(close_up, first_seen)
-
-        regions = [r for r, _ in regions_above(chances, LEAST_SECOND_LOOK) if (r & nearby).any()]
+        close_up = self._close_up(candidate, window_around(box, self._frame))
+        regions = _regions_at(candidate, close_up)
         if not regions:
-            second = core_of(chances, nearby, CORE_PIXELS)
-            yield replace(
-                _as_first_seen(candidate), confidence=_agreed(candidate.region.confidence, second)
-            )
-        for region in join_fragments(regions, detections, window):
-            confidence = _confidence(candidate, first_seen, chances, region)
-            vote = _person_vote(candidate, close_up, region, detections) if appeared else 0
-            if vote > LEAST_PERSON_VOTE:
-                area = float(region.mean() * window.area)
-                yield Thing(trace(region, window), confidence, PERSON, area, person_vote=vote)
-                continue
-            side = close_up.after if appeared else close_up.before
-            for part in split_among(region, detections, window):
-                label = name_of(votes_for(part, detections, window))
-                area = float(part.mean() * window.area)
-                yield Thing(trace(part, window), confidence, label, area, side.appearance_of(part))
+            return close_up, []
+        detections = self._detect(close_up.showing, close_up.window)
+        seen = bounds(np.any(regions, axis=0)).rescaled(close_up.size, close_up.window.size)
+        whole = _whole_object(box.union(seen.shifted(*close_up.window[:2])), detections)
+        window = window_around(whole, self._frame)
+        if window.iou(close_up.window) < SAME_WINDOW_IOU:
+            close_up = self._close_up(candidate, window)
+            detections = self._detect(close_up.showing, window)
+        return close_up.confirmed(self._networks.second_look), detections
 
-    def _detect(self, window: Box) -> list[Detection]:
-        """The detector's finds in one window, with boxes in the photo's pixels."""
-        size = window.size.with_area(self._detector.size.area, multiple=1)
+    def _close_up(self, candidate: Candidate, window: Box) -> CloseUp:
+        before, after = self._photos.close_up(
+            self._alignment, window, close_up_size(window, self._frame)
+        )
+        # The network outlines arrivals best, and a removal is an arrival with the photos swapped.
+        pictures = (before, after) if candidate.change == CHANGE_APPEARED else (after, before)
+        return CloseUp.take(self._networks.second_look, window, *pictures)
+
+    def _examine(
+        self, candidate: Candidate, close_up: CloseUp, detections: Sequence[Detection]
+    ) -> Iterator[Thing]:
+        window, chances = close_up.window, close_up.maps.appeared
+        first_seen = _first_seen(candidate, close_up)
+        regions = _regions_at(candidate, close_up)
+        if not regions:
+            second = core_of(chances, grown(first_seen, NEARBY_PX), CORE_PIXELS)
+            yield _as_first_seen(candidate, second)
+        for region in join_fragments(regions, detections, window):
+            # A crumb at the edge of a sure candidate does not inherit that sureness.
+            crumb = region.sum() < 0.1 * first_seen.sum()
+            first = LEAST_SECOND_LOOK if crumb else candidate.region.confidence
+            confidence = _agreed(first, core_of(chances, region, CORE_PIXELS))
+            whole = self._thing(close_up, region, confidence, detections)
+            by_looks = (candidate.person_share + float(close_up.maps.person[region].mean())) / 2
+            vote = (by_looks + whole.person_vote) / 2
+            if vote > LEAST_PERSON_VOTE:
+                yield replace(whole, label=PERSON, person_vote=vote)
+                continue
+            masks = split_among(region, detections, window)
+            parts = (self._thing(close_up, mask, confidence, detections) for mask in masks)
+            yield replace(whole, parts=tuple(parts)) if len(masks) > 1 else whole
+
+    def _thing(
+        self, close_up: CloseUp, region: Mask, confidence: float, detections: Sequence[Detection]
+    ) -> Thing:
+        seen = recognise(self._networks.recogniser, close_up, region)
+        votes = votes_for(region, detections, close_up.window)
+        return Thing(
+            trace(region, close_up.window),
+            confidence,
+            name_of(seen.names, votes),
+            float(region.mean() * close_up.window.area),
+            seen,
+            person_vote=(seen.names[PERSON] + votes.get(PERSON, 0)) / 2,
+        )
+
+    def _detect(self, picture: Picture, window: Box) -> list[Detection]:
+        """The detector's finds in the picture of a window, with boxes in the photo's pixels."""
+        size = Size.of(picture)
         return [
             replace(found, box=found.box.rescaled(size, window.size).shifted(*window[:2]))
-            for found in self._detector.detect(self._photos.after.crop(window, size))
+            for found in self._networks.detector.detect(picture)
         ]
 
 
-def _newcomers(close_up: CloseUp, old_place: Mask) -> Iterator[Candidate]:
+def _agreed(first: float, second: float) -> float:
+    chances = np.clip([first, second], 1 - MOST_CERTAINTY, MOST_CERTAINTY)
+    return chance_of(sum(map(log_odds, chances)) / 2)
+
+
+def _as_first_seen(candidate: Candidate, second: float) -> Thing:
+    outline, vote = outline_of(candidate.region), candidate.person_share
+    label = PERSON if vote > LEAST_PERSON_VOTE else UNKNOWN
+    confidence = _agreed(candidate.region.confidence, second)
+    return Thing(outline, confidence, label, outline.box.area, person_vote=vote)
+
+
+def _first_seen(candidate: Candidate, close_up: CloseUp) -> Mask:
+    return outline_of(candidate.region).within(close_up.window, close_up.size)
+
+
+def _regions_at(candidate: Candidate, close_up: CloseUp) -> list[Mask]:
+    nearby = grown(_first_seen(candidate, close_up), NEARBY_PX)
+    regions = regions_above(close_up.maps.appeared, LEAST_SECOND_LOOK)
+    return [region for region, _ in regions if (region & nearby).any()]
+
+
+def _newcomers(candidate: Candidate, close_up: CloseUp) -> Iterator[Candidate]:
     """The first look can see only the removal where one thing took the place of another."""
-    for region, _ in regions_above(close_up.maps.appeared, LEAST_IN_PLACE):
+    old_place = _first_seen(candidate, close_up)
+    for region, confidence in regions_above(close_up.maps.removed, LEAST_IN_PLACE):
         if (region & old_place).sum() > 0.2 * old_place.sum():
             outline = trace(region, close_up.window)
-            yield Candidate(change=CHANGE_APPEARED, region=item_of(outline, LEAST_SECOND_LOOK))
+            yield Candidate(
+                change=CHANGE_APPEARED, region=item_of(outline, min(confidence, MOST_IN_PLACE))
+            )
 
 
 def _whole_object(box: Box, detections: Sequence[Detection]) -> Box:
     """Widens a candidate that is only part of an object, such as the light half of a dark bag."""
     holders = [d.box for d in detections if d.score > 0.5 and box.iou(d.box) > 0.3]
     return box.union(holders[0]) if holders else box
-
-
-def _confidence(candidate: Candidate, first_seen: Mask, chances: Plane, region: Mask) -> float:
-    # A crumb at the edge of a sure candidate does not inherit that sureness.
-    crumb = region.sum() < 0.1 * first_seen.sum()
-    first = LEAST_SECOND_LOOK if crumb else candidate.region.confidence
-    return _agreed(first, core_of(chances, region, CORE_PIXELS))
-
-
-def _agreed(first: float, second: float) -> float:
-    """The two looks' mean in log odds, with each capped, since both are overconfident."""
-    chances = np.clip([first, second], 0.005, 0.995)
-    odds = np.log(chances / (1 - chances)) @ [1 - SECOND_LOOK_WEIGHT, SECOND_LOOK_WEIGHT]
-    return float(1 / (1 + np.exp(-odds)))
-
-
-def _person_vote(
-    candidate: Candidate, close_up: CloseUp, region: Mask, detections: Sequence[Detection]
-) -> float:
-    shares = (
-        candidate.person_share,
-        float(close_up.maps.person[region].mean()),
-        votes_for(region, detections, close_up.window).get(PERSON, 0),
-    )
-    return sum(shares) / len(shares)
-
-
-def _as_first_seen(candidate: Candidate) -> Thing:
-    outline, vote = outline_of(candidate.region), candidate.person_share
-    label = PERSON if vote > LEAST_PERSON_VOTE else UNKNOWN
-    return Thing(outline, candidate.region.confidence, label, outline.box.area, person_vote=vote)
 
 
 def _is_explained(outline: Outline, things: Sequence[Thing]) -> bool:

@@ -1,22 +1,20 @@
 """Re-segments one window of a pair, closer up and with the larger network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-import cv2
-import numpy as np
-
-from leftbehind.models.onnx_runtime import OnnxChangeNetwork
+from leftbehind.models.onnx_runtime import OnnxNetwork
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.change_maps import ChangeMaps
-from leftbehind.vision.likeness import Imprint
-from leftbehind.vision.pair import PhotoPair
-from leftbehind.vision.types import Array, Homography, Mask, Picture, Size
+from leftbehind.vision.types import Array, Picture, Size
 
 # The framing that the network was trained on: a window of this many times its subject's size,
 # but never less than this share of the photo's long side.
 CONTEXT = 1.6
 LEAST_WINDOW = 0.175
 CLOSE_UP_SIDE, WIDE_CLOSE_UP_SIDE = 192, 256
+# How many of its surest pixels speak for a region of a close-up.
+CORE_PIXELS = 24
 
 
 def window_around(box: Box, frame: Size) -> Box:
@@ -29,45 +27,28 @@ def close_up_size(window: Box, frame: Size) -> Size:
 
 
 @dataclass(frozen=True)
-class Appearance:
-    """Two independent ways to know a thing again."""
-
-    # A unit vector from the network, whose dot product with another's is high for the same thing.
-    vector: Array
-    imprint: Imprint
-
-
-@dataclass(frozen=True)
-class Side:
-    """The before or the after half of a close-up."""
-
-    picture: Picture
-    features: Array
-
-    def appearance_of(self, region: Mask) -> Appearance:
-        cells = (self.features.shape[2], self.features.shape[1])
-        cover = cv2.resize(region.astype(np.float32), cells, interpolation=cv2.INTER_AREA)
-        pooled = (self.features * cover).sum(axis=(1, 2))
-        vector = pooled / (np.linalg.norm(pooled) + 1e-9)
-        return Appearance(vector, Imprint.of(self.picture, region))
-
-
-@dataclass(frozen=True)
 class CloseUp:
     window: Box
-    maps: ChangeMaps
-    before: Side
-    after: Side
+    # The picture that lacks the thing in question, and the one that shows it.
+    without: Picture
+    showing: Picture
+    logits: Array
+
+    @classmethod
+    def take(
+        cls, network: OnnxNetwork, window: Box, without: Picture, showing: Picture
+    ) -> "CloseUp":
+        return cls(window, without, showing, network.run(without, showing)[0][0])
+
+    def confirmed(self, network: OnnxNetwork) -> "CloseUp":
+        """Averaged with a look in the mirror, which makes other mistakes."""
+        mirrored = network.run(self.without[:, ::-1], self.showing[:, ::-1])[0][0]
+        return replace(self, logits=(self.logits + mirrored[..., ::-1]) / 2)
 
     @property
     def size(self) -> Size:
-        return Size.of(self.maps.appeared)
+        return Size.of(self.showing)
 
-
-def look_closely(
-    network: OnnxChangeNetwork, photos: PhotoPair, after_to_before: Homography, window: Box
-) -> CloseUp:
-    size = close_up_size(window, photos.after.size)
-    pictures = photos.close_up(after_to_before, window, size)
-    logits, features = network.run(*pictures)
-    return CloseUp(window, ChangeMaps.from_logits(logits[0], size), *map(Side, pictures, features))
+    @cached_property
+    def maps(self) -> ChangeMaps:
+        return ChangeMaps.from_logits(self.logits, self.size)

@@ -13,6 +13,8 @@ from leftbehind.v1.refine_pb2 import DESCRIPTOR
 @asynccontextmanager
 async def open_service(context: Context) -> AsyncIterator[Service]:
     settings = context.settings
-    refiner = load_refiner(settings.model, settings.detector, settings.threads)
+    refiner = load_refiner(
+        settings.model, settings.detector, settings.threads, settings.sensitivity
+    )
     analyse = in_thread(lambda analysis, photos: refine(analysis, photos, refiner))
     yield stage_service(context, DESCRIPTOR, REFINE, NOTIFIER, analyse, context.settings.workers)

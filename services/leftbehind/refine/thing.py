@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from leftbehind.refine.second_look import Appearance
+from leftbehind.refine.recognition import Appearance
 from leftbehind.vision.regions import Outline
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Thing:
     outline: Outline
+    # The two looks' mean in log odds, as a chance. It is not yet calibrated.
     confidence: float
     label: str
     # In pixels of the after photo.
@@ -16,3 +17,12 @@ class Thing:
     appearance: Appearance | None = None
     # The networks' mean vote, from 0 to 1, that this is a person.
     person_vote: float = 0
+    # Where the detector sees several things that touch. A move is judged on the whole.
+    parts: tuple["Thing", ...] = ()
+
+
+@dataclass(frozen=True)
+class Findings:
+    new: list[Thing]
+    moved: list[Thing]
+    removed: list[Thing]

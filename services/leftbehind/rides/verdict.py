@@ -1,6 +1,6 @@
 """Decides a ride's verdict, from its record and the time alone."""
 
-from leftbehind.results import inconclusive
+from leftbehind.results import RANKING, inconclusive
 from leftbehind.rides.policy import Policy
 from leftbehind.rides.record import cameras, is_frozen, is_pair
 from leftbehind.v1.record_pb2 import RideRecord, View
@@ -8,16 +8,9 @@ from leftbehind.v1.result_pb2 import (
     REASON_ANALYSIS_FAILED,
     REASON_CAMERA_FROZEN,
     REASON_PHOTO_MISSING,
-    VERDICT_CLEAR,
-    VERDICT_INCONCLUSIVE,
-    VERDICT_ITEMS,
-    VERDICT_OCCUPIED,
     PairResult,
 )
 from leftbehind.v1.ride_pb2 import RideResult
-
-# The strongest first. A person outranks items, because the owner may still be there.
-RANKING = (VERDICT_OCCUPIED, VERDICT_ITEMS, VERDICT_INCONCLUSIVE, VERDICT_CLEAR)
 
 
 def decide(record: RideRecord, policy: Policy, now: float) -> RideResult | None:

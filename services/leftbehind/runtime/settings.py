@@ -21,6 +21,7 @@ from pydantic import (
 from redis.connection import parse_url
 from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
+from leftbehind.results import DEFAULT_SENSITIVITY
 from leftbehind.runtime.errors import SetupError
 
 PREFIX = "LEFTBEHIND_"
@@ -83,6 +84,7 @@ class Settings(BaseModel):
 
     model: str = "default"
     detector: str = "yolo"
+    sensitivity: Annotated[float, Field(ge=0, le=1), _Number] = DEFAULT_SENSITIVITY
     threads: Count = 1
     workers: Count = 2
     inference_runtime: Literal["auto", "onnx", "torch"] = "auto"

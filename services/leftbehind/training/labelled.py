@@ -6,8 +6,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from leftbehind.pair_folders import FolderError, PairFiles, find_pairs, photo_files, read_photo
-from leftbehind.vision.photos import PhotoError, decode
+from leftbehind.pair_folders import (
+    FolderError,
+    PairFiles,
+    find_pairs,
+    photo_files,
+    read_photo,
+    subfolders,
+)
+from leftbehind.training.masks import ADDED, read_mask
+from leftbehind.vision.photos import PhotoError
 from leftbehind.vision.types import Plane
 
 KINDS = ("added", "added-boxes", "unchanged", "removed", "occupied")
@@ -17,36 +25,41 @@ KINDS = ("added", "added-boxes", "unchanged", "removed", "occupied")
 class LabelledPair:
     before: bytes
     after: bytes
+    # One of `KINDS`. A made-up pair can also be "moved", or the reason why it is unusable.
     kind: str
     # 255 on what was added, and 128 where either answer is right.
     mask: Plane
-    # The name of the item, where there is just one and it is known.
-    label: str | None = None
+    # The names of the items, where they are known.
+    labels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Case:
-    """A labelled pair that is not in memory yet."""
+    """A labelled pair, or the pairs of one ride, not yet in memory."""
 
     set_name: str
     id: str
-    load: Callable[[], LabelledPair]
+    load: Callable[[], list[LabelledPair]]
+
+
+def indexes_in(folder: Path) -> list[Path]:
+    """The index of one set, or of each set in a folder of sets."""
+    own, nested = (
+        sorted(p for p in folder.glob(g) if p.name.lower() == "index.csv") for g in ("*", "*/*")
+    )
+    return own or nested
 
 
 def find_cases(folder: Path) -> list[Case]:
-    """The pairs of one set, or of each set in a folder of sets."""
-    indexes = [*folder.glob("index.csv")] or sorted(folder.glob("*/index.csv"))
-    if not indexes:
-        raise FolderError(f"{folder} has neither cabins/ nor sets of pairs with an index.csv")
-    return [case for index in indexes for case in _cases_of(index)]
+    return [case for index in indexes_in(folder) for case in _cases_of(index)]
 
 
 def _cases_of(index: Path) -> list[Case]:
     folder = index.parent
     pairs = {pair.id.casefold(): pair for pair in find_pairs(folder)}
-    if not (folder / "mask").is_dir():
+    if "mask" not in subfolders(folder):
         raise FolderError(f"{folder} has no 'mask' folder")
-    masks = {path.stem.casefold(): path for path in photo_files(folder / "mask")}
+    masks = {path.stem.casefold(): path for path in photo_files(subfolders(folder)["mask"])}
     cases = []
     for pair_id, kind in _index_rows(index):
         files, mask = pairs.get(pair_id.casefold()), masks.get(pair_id.casefold())
@@ -75,9 +88,11 @@ def _index_rows(index: Path) -> list[tuple[str, str]]:
     raise FolderError(f"{index} needs a header with the columns 'id' and 'kind'")
 
 
-def _load(files: PairFiles, mask: Path, kind: str) -> LabelledPair:
+def _load(files: PairFiles, mask: Path, kind: str) -> list[LabelledPair]:
+    truth = read_mask(mask)
+    if kind.startswith("added") and not (truth == ADDED).any():
+        raise FolderError(f"{mask} marks nothing as added, but its pair's kind is '{kind}'")
     try:
-        truth = decode(read_photo(mask))[..., 0]
-        return LabelledPair(read_photo(files.before[0]), read_photo(files.after[0]), kind, truth)
+        return [LabelledPair(read_photo(files.before[0]), read_photo(files.after[0]), kind, truth)]
     except PhotoError as error:
         raise FolderError(f"pair '{files.id}' in {mask.parents[1]}: {error}") from error

@@ -1,20 +1,25 @@
-"""The pictures that pairs are made from, read from a materials folder (see docs/model.md)."""
+"""The pictures that pairs are made from, read from a materials folder (see docs/training.md)."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
 
 from leftbehind.models.labels import LABELS, PERSON, UNKNOWN
-from leftbehind.pair_folders import FolderError, find_pairs, photo_files, read_photo
+from leftbehind.pair_folders import FolderError, find_pairs, photo_files, read_photo, subfolders
+from leftbehind.training.labelled import Case, find_cases
+from leftbehind.training.masks import read_mask, read_rgba
+from leftbehind.vision.alignment import align
+from leftbehind.vision.pair import PhotoPair
 from leftbehind.vision.photos import PhotoError, decode, resize, shrink
 from leftbehind.vision.regions import bounds
 from leftbehind.vision.types import Array, Picture, Plane, Size
 
 PHOTO_SIDE = 640
 CUT_OUT_SIDE = 256
+MANY_OBJECTS = 100
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,16 @@ class CutOut:
 
 
 @dataclass(frozen=True)
+class Example:
+    """A labelled pair, aligned."""
+
+    before: Picture
+    after: Picture
+    mask: Plane
+    kind: str
+
+
+@dataclass(frozen=True)
 class Materials:
     cabins: list[Cabin]
     objects: list[CutOut]
@@ -39,25 +54,43 @@ class Materials:
     streets: list[Picture]
     # Aligned real pairs that differ in light alone.
     unchanged: list[tuple[Picture, Picture]]
+    labelled: list[Example]
+
+    @property
+    def teaches_things(self) -> bool:
+        """Whether there are so many that a trained model will not forget the others."""
+        return len(self.objects) >= MANY_OBJECTS
+
+    @property
+    def shows_people(self) -> bool:
+        return bool(self.people) or any(example.kind == "occupied" for example in self.labelled)
 
 
 def read_materials(folder: Path) -> Materials:
-    if not _files(folder / "cabins"):
-        raise FolderError(f"{folder / 'cabins'} must hold photos of empty cabins")
-    windows = {path.stem: path for path in _files(folder / "windows")}
-    objects = [
-        CutOut(tight(_rgba(path, CUT_OUT_SIDE)), _label(path.parent.name))
-        for kind in sorted(folder.glob("objects/*/"))
-        for path in _files(kind)
-    ]
-    if not objects:
-        raise FolderError(f"{folder / 'objects'} must hold a folder of cut-outs for each name")
+    """The folder may also be nothing but photos of cabins, or nothing but labelled pairs."""
+    if not folder.is_dir():
+        raise FolderError(f"{folder} is not a folder")
+    part = defaultdict(lambda: folder / "absent", subfolders(folder))
+    has_parts = "cabins" in part or "pairs" in part
+    labelled = [_example(case) for case in find_cases(part["pairs"] if has_parts else folder)]
+    if part["pairs"].is_dir() and not labelled:
+        raise FolderError(f"{part['pairs']} must hold labelled pairs, with an index.csv")
+    windows = {path.stem.casefold(): path for path in _files(part["windows"])}
+    photos = _files(
+        part["cabins"] if part["cabins"].is_dir() or (labelled and not has_parts) else folder
+    )
+    cabins = [_cabin(path, windows.get(path.stem.casefold())) for path in photos]
+    cabins += [Cabin(example.before, np.zeros_like(example.mask)) for example in labelled]
+    if not cabins:
+        raise FolderError(f"{folder} must hold photos of empty cabins, itself or in cabins/")
+    kinds = [part["objects"], *sorted(part["objects"].glob("*/"))]
     return Materials(
-        cabins=[_cabin(path, windows.get(path.stem)) for path in _files(folder / "cabins")],
-        objects=objects,
-        people=[_rgba(path, PHOTO_SIDE) for path in _files(folder / "people")],
-        streets=[_photo(path) for path in _files(folder / "streets")],
-        unchanged=_unchanged(folder / "unchanged") if (folder / "unchanged").is_dir() else [],
+        cabins=cabins,
+        objects=[_cut_out(path) for kind in kinds for path in _files(kind)],
+        people=[_rgba(path, PHOTO_SIDE) for path in _files(part["people"])],
+        streets=[_photo(path) for path in _files(part["streets"])],
+        unchanged=_unchanged(part["unchanged"]) if part["unchanged"].is_dir() else [],
+        labelled=labelled,
     )
 
 
@@ -90,13 +123,11 @@ def _photo(path: Path) -> Picture:
 
 
 def _rgba(path: Path, long_side: int) -> Array:
-    try:
-        with Image.open(path) as image:
-            rgba = shrink(np.asarray(ImageOps.exif_transpose(image).convert("RGBA")), long_side)
-    except OSError as error:
-        raise FolderError(f"{path}: {error}") from error
-    if not (rgba[..., 3] > 127).any():
+    rgba = shrink(read_rgba(path), long_side)
+    if rgba[..., 3].max() <= 127:
         raise FolderError(f"{path}: the cut-out is wholly transparent")
+    if rgba[..., 3].min() == 255:
+        raise FolderError(f"{path}: a cut-out needs a transparent background")
     return rgba
 
 
@@ -104,7 +135,7 @@ def _cabin(photo: Path, windows: Path | None) -> Cabin:
     picture = _photo(photo)
     if windows is None:
         return Cabin(picture, np.zeros(picture.shape[:2], np.uint8))
-    return Cabin(picture, resize(_photo(windows), Size.of(picture))[..., 0].copy())
+    return Cabin(picture, resize(read_mask(windows), Size.of(picture)))
 
 
 def _unchanged(folder: Path) -> list[tuple[Picture, Picture]]:
@@ -115,3 +146,25 @@ def _unchanged(folder: Path) -> list[tuple[Picture, Picture]]:
         after = _photo(files.after[0])
         pairs.append((resize(_photo(files.before[0]), Size.of(after)), after))
     return pairs
+
+
+def _cut_out(path: Path) -> CutOut:
+    return CutOut(tight(_rgba(path, CUT_OUT_SIDE)), _label(path.parent.name))
+
+
+def _example(case: Case) -> Example:
+    (pair,) = case.load()
+    photos = PhotoPair(pair.before, pair.after)
+    try:
+        size = photos.after.size
+        before, after = photos.aligned(
+            align(*photos.aligned(np.eye(3))), size.fitted(PHOTO_SIDE).area
+        )
+    except PhotoError as error:
+        raise FolderError(f"pair '{case.id}' of {case.set_name}: {error}") from error
+    if size != Size.of(pair.mask):
+        raise FolderError(
+            f"pair '{case.id}' of {case.set_name}: its mask is not the size of its after photo"
+        )
+    mask = cv2.resize(pair.mask, Size.of(after), interpolation=cv2.INTER_NEAREST_EXACT)
+    return Example(before, after, mask, pair.kind)

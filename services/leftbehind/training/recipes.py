@@ -2,22 +2,42 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import nn
 
 from leftbehind.models.catalogue import Network
 from leftbehind.models.yolo import Yolo
-from leftbehind.training.batches import Batch
-from leftbehind.training.losses import Losses, appearance_loss, change_losses, detection_losses
+from leftbehind.training.batches import Batch, Composer
+from leftbehind.training.losses import (
+    Losses,
+    Truth,
+    change_losses,
+    detection_losses,
+    recognition_losses,
+)
+from leftbehind.training.precision import mixed_precision
 from leftbehind.training.synthesis.camera import photograph
+from leftbehind.training.synthesis.framings import (
+    CLOSE_UP,
+    DETECTOR_VIEW,
+    FULL_SIZE_CABIN,
+    WHOLE_CABIN,
+)
 from leftbehind.training.synthesis.light import Conditions
-from leftbehind.training.synthesis.scenes import CLOSE_UP, PORTRAIT, WHOLE_CABIN, Framing
+from leftbehind.training.synthesis.portraits import sittings
+from leftbehind.training.synthesis.scenes import compose
+
+# Light that two portraits shared would give away that they show one thing.
+PORTRAIT_LIGHT = Conditions(
+    0.12, 0.12, 0.15, 0.15, 0.02, 0.1, 0.08, mild=0, same_light=0, recolour=False
+)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    framing: Framing
+    composer: Composer
     losses: Callable[[nn.Module, Batch], Losses]
     cpu_batch: int
     # The pretrained encoder learns slowly, so that it keeps what it knows of real photos.
@@ -26,33 +46,36 @@ class Recipe:
     time_share: float
 
 
-def _mixed_precision(batch: Batch) -> torch.autocast:
-    # On a CPU, depthwise convolutions learn several times more slowly in bfloat16.
-    return torch.autocast(batch.after.device.type, torch.bfloat16, enabled=batch.after.is_cuda)
-
-
 def _change(module: nn.Module, batch: Batch) -> Losses:
-    before, after = photograph(batch.before, batch.after, Conditions())
-    with _mixed_precision(batch):
-        logits, *features = module(before, after)
-    losses = change_losses(logits, batch, after)
-    if features:
-        losses["appearance"] = 0.15 * appearance_loss(features[0], batch)
-    return losses
+    before, after = photograph(batch[0], batch[1], Conditions())
+    with mixed_precision(after.device):
+        logits = module(before, after)[0]
+    return change_losses(logits, Truth(*batch[2:]), after)
 
 
 def _detection(module: nn.Module, batch: Batch) -> Losses:
     assert isinstance(module, Yolo)
     # The camera takes pairs, but the detector needs only the after photos.
-    first, second = batch.after.chunk(2)
+    first, second = batch[1].chunk(2)
     photos = torch.cat(photograph(first, second, Conditions(mild=0.8)))
-    with _mixed_precision(batch):
+    with mixed_precision(photos.device):
         cells = module.cells(photos.permute(0, 3, 1, 2).float() / 255)
-    return detection_losses(*cells, batch)
+    return detection_losses(*cells, Truth(*batch[2:]))
+
+
+def _recognition(module: nn.Module, batch: Batch) -> Losses:
+    first, second, labels = batch
+    colours = torch.cat(photograph(first[..., :3], second[..., :3], PORTRAIT_LIGHT))
+    portraits = torch.cat([colours, torch.cat([first, second])[..., 3:]], dim=3)
+    with mixed_precision(portraits.device):
+        names, descriptors = module(portraits)
+    return recognition_losses(names, descriptors, labels)
 
 
 RECIPES = {
-    Network.FIRST_LOOK: Recipe(WHOLE_CABIN, _change, 8, 5e-4, 0.45),
-    Network.SECOND_LOOK: Recipe(CLOSE_UP, _change, 12, 4e-4, 0.4),
-    Network.YOLO: Recipe(PORTRAIT, _detection, 16, 2.5e-4, 0.15),
+    Network.FIRST_LOOK: Recipe(partial(compose, WHOLE_CABIN), _change, 8, 5e-4, 0.42),
+    Network.SECOND_LOOK: Recipe(partial(compose, CLOSE_UP), _change, 12, 4e-4, 0.38),
+    Network.YOLO: Recipe(partial(compose, DETECTOR_VIEW), _detection, 16, 2.5e-4, 0.1),
+    Network.RECOGNISER: Recipe(sittings, _recognition, 24, 2e-4, 0.1),
+    Network.SIAMESE_DIFF: Recipe(partial(compose, FULL_SIZE_CABIN), _change, 6, 1.5e-4, 1),
 }

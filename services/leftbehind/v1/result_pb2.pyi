@@ -141,7 +141,7 @@ class Item(google.protobuf.message.Message):
     label: builtins.str
     """`phone`, `wallet`, `bag`, ... or plain `item` when unsure."""
     confidence: builtins.float
-    """How sure it is, from 0 to 1, that a thing is there. Not how sure the label is."""
+    """The calibrated chance, from 0 to 1, that the thing is real. Not how sure the label is."""
     camera: builtins.str
     """The camera that saw it. Empty outside a ride."""
     @property

@@ -15,7 +15,7 @@ import numpy as np
 from leftbehind.vision.alignment import unseen_share
 from leftbehind.vision.pair import PhotoPair
 from leftbehind.vision.texture import evened, grey, texture
-from leftbehind.vision.types import Homography, Picture, Plane
+from leftbehind.vision.types import Array, Homography, Picture, Plane
 
 CELL = 32
 LEAST_PIXELS = 320 * 180
@@ -23,6 +23,7 @@ LEAST_PIXELS = 320 * 180
 TEXTURED = 0.008
 # Correlation above which a cell shows the same thing in both photos.
 AGREEING = 0.4
+LEAST_SHARPNESS = 0.26
 
 
 class Fault(Enum):
@@ -76,23 +77,33 @@ def _view_findings(after: "_View", before: "_View", unseen: float) -> Iterator[F
     textured = (after.contrast > TEXTURED) & (before.contrast > TEXTURED)
     agreement = max(agrees.mean(), agrees[textured].sum() / max(textured.sum(), 12))
 
+    # A blur keeps the cabin's broad light and dark, which a cover hides.
+    same_shapes = (
+        cv2.matchTemplate(after.brightness, before.brightness, cv2.TM_CCOEFF_NORMED).item() > 0.6
+    )
+    elsewhere = agreement <= 0.2 or unseen >= 0.3
+
     for view, other in ((after, before), (before, after)):
         covered = f"something covers the lens in the {view.name} photo"
         lost = ~agrees & (other.contrast > TEXTURED) & (view.contrast < 0.3 * other.contrast)
         shown = (view.contrast > TEXTURED).mean()
-        if shown < 0.02 or (shown < 0.2 and agreement < 0.3):
+        only_blurred = same_shapes and view.sharpness < LEAST_SHARPNESS <= other.sharpness
+        if (shown < 0.02 or (shown < 0.2 and agreement < 0.3)) and not only_blurred:
             yield Finding(Fault.LENS_COVERED, covered)
-        if view.sharpness < max(0.24, 0.5 * other.sharpness):
+        if view.sharpness < max(LEAST_SHARPNESS, 0.55 * other.sharpness):
             blurred = f"the {view.name} photo is badly blurred"
-            yield Finding(Fault.BLURRED, blurred, view.sharpness >= 0.24)
+            yield Finding(Fault.BLURRED, blurred, view.sharpness >= LEAST_SHARPNESS)
         if lost.mean() > 0.33 and np.median(view.brightness[lost]) > 235:
             yield Finding(Fault.TOO_BRIGHT, f"much of the {view.name} photo is blown out", True)
-        elif lost.mean() > 0.33:
-            yield Finding(Fault.LENS_COVERED, covered, lost.mean() < 0.65)
+        elif lost.mean() > 0.33 and not (elsewhere and shown > 0.7):
+            # In the after photo, a large plain thing may be a coat.
+            yield Finding(
+                Fault.LENS_COVERED, covered, lost.mean() < (0.55 if view is after else 0.4)
+            )
 
     if agreement < 0.3 or unseen > 0.15:
         moved = "the two photos do not show the same view"
-        yield Finding(Fault.CAMERA_MOVED, moved, agreement > 0.2 and unseen < 0.3)
+        yield Finding(Fault.CAMERA_MOVED, moved, not elsewhere)
 
 
 def _cell_means(plane: Plane) -> Plane:
@@ -120,9 +131,17 @@ class _View:
         """How much of their steepness the strongest edges lose to a blur: 0 if already blurred."""
         crisp = cv2.GaussianBlur(self.levels.astype(np.float32), (3, 3), 0)
         soft = cv2.blur(cv2.blur(crisp, (7, 7)), (7, 7))
-        kept = [
-            np.square(np.square(np.diff(soft[::2, ::2], axis=axis))).sum()
-            / (np.square(np.square(np.diff(crisp[::2, ::2], axis=axis))).sum() + 1)
-            for axis in (0, 1)
-        ]
-        return 1 - float(max(kept) ** 0.25)
+        # A jolt smears one direction alone, so the worst direction counts.
+        kept = _steepness(soft) / (_steepness(crisp) + 1)
+        return 1 - float(kept.max() ** 0.25)
+
+
+def _steepness(plane: Plane) -> Array:
+    """For each of eight directions, a sum of slopes in which the strongest edges count most."""
+    plane = plane[::2, ::2]
+    across, down = plane[1:-1, 2:] - plane[1:-1, :-2], plane[2:, 1:-1] - plane[:-2, 1:-1]
+    angles = np.arange(8, dtype=np.float32) * np.float32(np.pi / 8)
+    slopes = np.column_stack([np.cos(angles), np.sin(angles)]) @ np.stack(
+        [across.ravel(), down.ravel()]
+    )
+    return np.asarray(np.square(np.square(slopes)).sum(axis=1))

@@ -22,6 +22,15 @@ class Backdrop:
     is_cabin: bool = False
 
 
+def window_view(materials: Materials, size: Size, frame_px: float, dice: Dice) -> Backdrop:
+    """A view of a cabin that is centred on a window, if it has one."""
+    cabin = dice.choice(materials.cabins)
+    outside = cv2.findNonZero(cabin.windows[::4, ::4])
+    focus = None if outside is None else 4 * dice.arrays.choice(outside.reshape(-1, 2))
+    picture, windows = views([cabin.picture, cabin.windows], size, frame_px, dice, focus=focus)
+    return Backdrop(picture, picture.copy(), windows, is_cabin=True)
+
+
 def backdrop(materials: Materials, size: Size, frame_px: float, dice: Dice) -> Backdrop:
     """A view of `size` into a scene whose long side would be `frame_px` long."""
     kind = dice.weighted(
@@ -49,9 +58,14 @@ def backdrop(materials: Materials, size: Size, frame_px: float, dice: Dice) -> B
 
 
 def views(
-    layers: list[Array], size: Size, frame_px: float, dice: Dice, upright: bool = True
+    layers: list[Array],
+    size: Size,
+    frame_px: float,
+    dice: Dice,
+    upright: bool = True,
+    focus: Array | None = None,
 ) -> list[Array]:
-    """One random view, taken of each of some aligned layers."""
+    """One random view, taken of each of some aligned layers, near any point of `focus`."""
     source = Size.of(layers[0])
     scale = frame_px / max(source)
     stretch = dice.spread(0.85, 1.18)
@@ -60,6 +74,8 @@ def views(
     linear = linear @ np.diag([dice.choice([-1, 1]) * stretch, 1 / stretch]) / scale
     slack = np.maximum(np.subtract(source, np.divide(size, scale)), 0) / 2
     centre = np.divide(source, 2) + dice.arrays.uniform(-1, 1, 2) * slack
+    if focus is not None:
+        centre = focus + dice.arrays.normal(0, 0.1, 2) * size / scale
     to_source = np.column_stack([linear, centre - linear @ np.divide(size, 2)])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return [

@@ -6,7 +6,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from leftbehind.training.synthesis.fields import Fields, blurred, stretched
+from leftbehind.training.synthesis.fields import (
+    Fields,
+    blurred,
+    halved,
+    powered,
+    sometimes,
+    stretched,
+)
 from leftbehind.training.synthesis.light import GAMMA, Conditions, illuminate, keep_steady, recolour
 
 BLOCK = 8
@@ -18,10 +25,11 @@ def photograph(before: Tensor, after: Tensor, conditions: Conditions) -> tuple[T
     steady = Fields(pairs.chunk(2)[0]).chance(conditions.same_light)
     dice = Fields(pairs)
     harsh = torch.where(Fields(steady).chance(conditions.mild), 0.3, 1.0).repeat(2, 1, 1, 1)
-    pairs = recolour(pairs)
+    pairs = recolour(pairs) if conditions.recolour else pairs
     light = illuminate(pairs, conditions, steady, harsh)
     photos = _developed(light, pairs, dice, steady, conditions.wrong_exposure * harsh)
-    photos = _compressed(_noisy(_softened(photos, dice), dice, conditions.grain * harsh), dice)
+    noisy = _noisy(_softened(photos, dice), dice, conditions.grain * harsh)
+    photos = sometimes(dice.chance(0.5), lambda: _compressed(noisy, dice), noisy)
     photos = (photos * 255).round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous()
     first, second = photos.chunk(2)
     return first, second
@@ -34,14 +42,14 @@ def _developed(light: Tensor, unlit: Tensor, dice: Fields, steady: Tensor, wrong
     stops = dice.normal(0.45) + dice.chance(wrong) * dice.uniform(-3.3, 1.8) + 0.15
     light = light * (automatic * torch.exp2(keep_steady(stops, steady) + dice.normal(0.08)))
 
-    glare = functional.avg_pool2d((light.mean(1, keepdim=True) - 1).clamp(0, 4), 4)
+    glare = halved(halved((light.mean(1, keepdim=True) - 1).clamp(0, 4)))
     bloom = stretched(blurred(blurred(glare, 3), 3), light)
     light = light + bloom * keep_steady(dice.spread(0.005, 0.15), steady)
     # Phones roll their highlights off gently, and cheap cameras clip them.
     shoulder = dice.uniform(-0.5, 0.9).clamp(min=0)
     gamma = dice.spread(0.82, 1.22) / GAMMA
     shoulder, gamma = (keep_steady(draw, steady) for draw in (shoulder, gamma))
-    return (light * (1 + 0.3 * shoulder) / (1 + shoulder * light)).clamp(1e-6, 1).pow(gamma)
+    return powered(light * (1 + 0.3 * shoulder) / (1 + shoulder * light), gamma)
 
 
 def _softened(photos: Tensor, dice: Fields) -> Tensor:
@@ -49,8 +57,7 @@ def _softened(photos: Tensor, dice: Fields) -> Tensor:
     soft = blurred(photos, 3)
     amount = torch.where(dice.chance(0.55), dice.uniform(-0.8, 1), dice.uniform(0, 0.1))
     photos = torch.lerp(photos, soft, amount)
-    coarse = stretched(functional.avg_pool2d(soft, 2), photos)
-    return torch.where(dice.chance(0.05), coarse, photos)
+    return sometimes(dice.chance(0.05), lambda: stretched(halved(soft), photos), photos)
 
 
 def _noisy(photos: Tensor, dice: Fields, grainy: Tensor) -> Tensor:
@@ -75,5 +82,5 @@ def _compressed(photos: Tensor, dice: Fields) -> Tensor:
     rounded = functional.pixel_shuffle(
         rounded.view(count, -1, height // BLOCK, width // BLOCK), BLOCK
     )
-    colour = stretched(functional.avg_pool2d(photos - grey, 2), photos)
-    return torch.where(dice.chance(0.5), rounded + colour, photos)
+    colour = stretched(halved(photos - grey), photos)
+    return rounded + colour

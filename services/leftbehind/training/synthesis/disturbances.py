@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from leftbehind.training.materials import Materials
-from leftbehind.training.synthesis.backdrops import Backdrop, any_photo
+from leftbehind.training.synthesis.backdrops import Backdrop, any_photo, surface
 from leftbehind.training.synthesis.dice import Dice, blend, to_bytes
+from leftbehind.training.synthesis.shapes import drawn_thing, rounded_box
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.regions import bounds
 from leftbehind.vision.types import Array, Picture, Plane, Size
@@ -15,7 +16,7 @@ def change_street(scene: Backdrop, materials: Materials, zoom: float, dice: Dice
     if scene.windows.mean() < 4:
         if not dice.chance(0.45):
             return
-        _cut_window(scene, zoom, dice)
+        cut_window(scene, zoom, dice)
         photos = [scene.before, scene.after]
     else:
         photos = dice.sample([scene.before, scene.after], dice.choice([1, 2]))
@@ -31,7 +32,7 @@ def change_street(scene: Backdrop, materials: Materials, zoom: float, dice: Dice
         photo[box.slices] = blend(photo[box.slices], street, cover * dice.uniform(0.85, 1))
 
 
-def _cut_window(scene: Backdrop, zoom: float, dice: Dice) -> None:
+def cut_window(scene: Backdrop, zoom: float, dice: Dice) -> None:
     """Gives a cabin a framed window high in the picture, behind a headrest or two."""
     width, height = Size.of(scene.after)
     across, down = dice.uniform(70, 260) * zoom, dice.uniform(35, 85) * zoom
@@ -71,7 +72,8 @@ def _street(materials: Materials, size: Size, dice: Dice) -> Picture:
         )
         place = Box.whole(extent).shifted(left, top).slices
         thing = dice.patch(any_photo(materials, dice), extent, least=0.05)
-        outline = cv2.resize(dice.choice(materials.objects).rgba[..., 3], extent)
+        shapes = materials.objects or [drawn_thing(materials, dice)]
+        outline = cv2.resize(dice.choice(shapes).rgba[..., 3], extent)
         street[place] = blend(street[place], thing, outline.astype(np.float32) / 255)
     if dice.chance(0.3):
         street = cv2.blur(street, (dice.randint(2, 14), dice.randint(1, 4)))
@@ -116,6 +118,28 @@ def _draw_tongue(photo: Picture, centre: Array, across: Array, along: Array, dic
         corners = [(-half, start), (half, start), (half, end), (-half, end)]
         points = np.array([centre + u * across + v * along for u, v in corners], np.int32)
         cv2.fillPoly(photo, [points], (level,) * 3, cv2.LINE_AA)
+
+
+def shift_mat(scene: Backdrop, zoom: float, dice: Dice) -> None:
+    """A ribbed floor mat that lies low in both photos, kicked a little way between them."""
+    frame = Size.of(scene.after)
+    size = Size(round(dice.uniform(90, 170) * zoom), round(dice.uniform(55, 110) * zoom))
+    alpha = rounded_box(size, round(dice.uniform(3, 14) * zoom))
+    shade = cv2.cvtColor(surface(size, dice), cv2.COLOR_RGB2GRAY) + np.float32(1)
+    ribs = np.cos(np.indices(size[::-1])[dice.randrange(2)] * (6.28 / dice.uniform(4, 14) / zoom))
+    shade *= (1 + ribs.astype(np.float32) * dice.uniform(0, 0.3)) / shade.mean()
+    rim = cv2.erode(alpha, None, iterations=round(3 * zoom), borderValue=(0,)) < 128  # type: ignore[call-overload]
+    shade[rim] = dice.uniform(0.6, 1.4)
+    tint = dice.spread(16, 110) * np.array(dice.choice([(1, 1, 1), (1, 1, 1), (1.1, 1, 0.85)]))
+    mat = np.dstack([to_bytes(shade[..., None] * tint), alpha])
+    place = np.array([dice.uniform(0.1, 0.9), dice.uniform(0.65, 1)]) * frame
+    turn = dice.gauss(0, 15)
+    for photo in (scene.before, scene.after):
+        middle = size.width / 2, size.height / 2
+        placing = cv2.getRotationMatrix2D(middle, turn + dice.gauss(0, 3.5), 1)
+        placing[:, 2] += place - middle + dice.arrays.normal(0, 5 * zoom, 2)
+        laid = cv2.warpAffine(mat, placing, frame, borderMode=cv2.BORDER_CONSTANT)
+        photo[:] = blend(photo, laid[..., :3].copy(), laid[..., 3] / np.float32(255))
 
 
 def shift_part(photo: Picture, zoom: float, dice: Dice) -> None:

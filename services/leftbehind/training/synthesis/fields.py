@@ -1,8 +1,10 @@
 """Random numbers and random shapes for a whole batch of pictures, made on its device."""
 
 import math
+from collections.abc import Callable
 from functools import reduce
 
+import cv2
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -16,8 +18,34 @@ def blurred(planes: Tensor, side: int) -> Tensor:
     return reduce(torch.add, (rows[..., left : left + width] for left in range(side))) / side**2
 
 
+def halved(planes: Tensor) -> Tensor:
+    rows = planes[:, :, ::2] + planes[:, :, 1::2]
+    return (rows[..., ::2] + rows[..., 1::2]) / 4
+
+
 def stretched(planes: Tensor, like: Tensor) -> Tensor:
-    return functional.interpolate(planes, like.shape[2:], mode="bilinear")
+    height, width = like.shape[2:]
+    if planes.is_cuda:
+        return functional.interpolate(planes, (height, width), mode="bilinear")
+    # The same, several times faster.
+    result = planes.new_empty((*planes.shape[:2], height, width))
+    for small, large in zip(
+        planes.flatten(0, 1).numpy(), result.flatten(0, 1).numpy(), strict=True
+    ):
+        cv2.resize(small, (width, height), large)
+    return result
+
+
+def powered(levels: Tensor, power: Tensor | float) -> Tensor:
+    """Of levels cut off at 0 and 1. A CPU takes nearly twice as long over `pow`."""
+    return levels.clamp(1e-6, 1).log_().mul_(power).exp_()
+
+
+def sometimes(chosen: Tensor, changed: Callable[[], Tensor], otherwise: Tensor) -> Tensor:
+    """Like `torch.where`, but spares a CPU the work when no picture is chosen."""
+    return (
+        torch.where(chosen, changed(), otherwise) if chosen.is_cuda or chosen.any() else otherwise
+    )
 
 
 class Fields:
@@ -25,7 +53,7 @@ class Fields:
 
     def __init__(self, like: Tensor) -> None:
         self.count, _, self.height, self.width = like.shape
-        self.device = like.device
+        self.device, self._like = like.device, like
         # In lengths of the picture's width, from its centre.
         self.x = torch.linspace(-0.5, 0.5, self.width, device=self.device).view(1, 1, 1, -1)
         self.y = torch.linspace(-0.5, 0.5, self.height, device=self.device).view(1, 1, -1, 1)
@@ -46,7 +74,7 @@ class Fields:
     def waves(self, bumps: int) -> Tensor:
         coarse = torch.randn(self.count, 1, bumps, bumps, device=self.device)
         smooth = functional.interpolate(coarse, scale_factor=4, mode="bicubic")
-        return functional.interpolate(smooth, (self.height, self.width), mode="bilinear")
+        return stretched(smooth, self._like)
 
     def polygon(self, x: Tensor, y: Tensor, radius: Tensor) -> Tensor:
         """Signed distance, positive inside, of the points (x, y) to a convex shape."""

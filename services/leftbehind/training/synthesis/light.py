@@ -5,7 +5,14 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from leftbehind.training.synthesis.fields import Fields, blurred, stretched
+from leftbehind.training.synthesis.fields import (
+    Fields,
+    blurred,
+    halved,
+    powered,
+    sometimes,
+    stretched,
+)
 
 GAMMA = 2.2
 
@@ -25,6 +32,7 @@ class Conditions:
     mild: float = 0.3
     same_light: float = 0.25
     both_infrared: float = 0.08
+    recolour: bool = True
 
 
 def recolour(pairs: Tensor) -> Tensor:
@@ -34,7 +42,7 @@ def recolour(pairs: Tensor) -> Tensor:
     saturation, gamma = dice.spread(0.6, 1.5), dice.spread(0.7, 1.5)
     tint = (dice.normal(0.14, 3) * dice.chance(0.3)).exp()
     saturation, gamma, tint = (draw.repeat(2, 1, 1, 1) for draw in (saturation, gamma, tint))
-    return (torch.lerp(grey, pairs, saturation) * tint).clamp(0, 1).pow(gamma)
+    return powered(torch.lerp(grey, pairs, saturation) * tint, gamma)
 
 
 def illuminate(pairs: Tensor, conditions: Conditions, steady: Tensor, harshness: Tensor) -> Tensor:
@@ -44,7 +52,7 @@ def illuminate(pairs: Tensor, conditions: Conditions, steady: Tensor, harshness:
     shadows and infrared occur.
     """
     grey = pairs.mean(1, keepdim=True)
-    small = torch.nn.functional.avg_pool2d(grey, 2)
+    small = halved(grey)
     dice, full = Fields(small), Fields(grey)
     relief = blurred(blurred((small + 0.05).log(), 3), 3)
     relief = relief - relief.mean((2, 3), keepdim=True)
@@ -53,21 +61,24 @@ def illuminate(pairs: Tensor, conditions: Conditions, steady: Tensor, harshness:
         return keep_steady(field, steady)
 
     def patches(often: float, shapes: int, softest: float) -> Tensor:
-        depth = stretched(_patch_depth(dice, relief, shapes), grey)
-        edge = dice.spread(0.0008, softest)
-        return shared((depth / edge).clamp(-9, 9).sigmoid() * dice.chance(often * harshness))
+        def cover() -> Tensor:
+            depth = stretched(_patch_depth(dice, relief, shapes), grey)
+            return (depth / dice.spread(0.0008, softest)).clamp(-9, 9).sigmoid()
 
-    sun, shade = patches(conditions.sun, 3, 0.012), patches(conditions.shade, 2, 0.035)
+        return shared(sometimes(dice.chance(often * harshness), cover, torch.zeros_like(harshness)))
+
+    sun, shade = patches(conditions.sun, 4, 0.012), patches(conditions.shade, 2, 0.035)
     sun_gain = shared(dice.spread(1.2, 40) * (1 + _warmth(dice, 0, 0.3)))
     shade_loss = shared(1 - dice.spread(0.07, 0.7) * (1 + _warmth(dice, -0.3, 0.05)))
-    # Direct sun brings out weave and dust, and lifts even a black seat.
-    weave = (
-        1 + torch.randn_like(grey) * dice.uniform(0, 0.15) + full.waves(24) * dice.uniform(0, 0.1)
-    )
-    albedo = pairs.pow(GAMMA)
+    albedo = powered(pairs, GAMMA)
     ambient = stretched(shared(_ambient(dice, relief, conditions.lamp)), grey)
     light = albedo * (ambient * (1 - shade * shade_loss))
-    light = light + (albedo + shared(dice.spread(0.001, 0.02))) * (sun * shared(weave)) * sun_gain
+    if sun.any():
+        # Direct sun brings out weave and dust, and lifts even a black seat.
+        weave = torch.randn_like(grey) * dice.uniform(0, 0.15) + full.waves(24) * dice.uniform(
+            0, 0.1
+        )
+        light += (albedo + shared(dice.spread(0.001, 0.02))) * (sun * shared(1 + weave)) * sun_gain
     light = light + stretched(shared(_sheen(dice, relief, conditions.sheen * harshness)), grey)
     light = light * shared(
         (dice.normal(0.12, 3) + _warmth(dice, -0.35, 0.45) * dice.chance(0.4)).exp()
@@ -75,7 +86,7 @@ def illuminate(pairs: Tensor, conditions: Conditions, steady: Tensor, harshness:
 
     pair_is_grey = Fields(steady).chance(conditions.both_infrared).repeat(2, 1, 1, 1)
     is_infrared = shared(dice.chance(conditions.infrared * harshness)) | pair_is_grey
-    return torch.where(is_infrared, _infrared(light, dice, steady), light)
+    return sometimes(is_infrared, lambda: _infrared(light, dice, steady), light)
 
 
 def keep_steady(field: Tensor, steady: Tensor) -> Tensor:
@@ -100,7 +111,7 @@ def _patch_depth(dice: Fields, relief: Tensor, shapes: int) -> Tensor:
     y = dice.y + relief * dice.normal(0.035) + dice.waves(5) * bend
     depth = dice.polygon(x, y, dice.spread(0.04, 0.4))
     for _ in range(shapes - 1):
-        further = dice.polygon(x, y, dice.spread(0.015, 0.25))
+        further = dice.polygon(x, y, dice.spread(0.008, 0.22))
         depth = torch.maximum(depth, further - dice.chance(0.4).float())
     organic = (dice.waves(4) - dice.uniform(0.3, 1.2)) * 0.15 + relief * dice.normal(0.02)
     depth = torch.where(dice.chance(0.2), organic, depth)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from leftbehind.models.labels import PERSON
+from leftbehind.models.labels import PERSON, UNKNOWN
 from leftbehind.training.materials import CutOut, Materials
 from leftbehind.training.synthesis.dice import Dice, to_bytes
 from leftbehind.training.synthesis.shapes import drawn_thing, print_for
@@ -20,17 +20,31 @@ class Look:
 
     rgba: Array
     label: str
-    identity: int
     # Whether the photo that a person came from cuts them off, at the left, right or bottom.
     cut_off: bool = False
 
+    @classmethod
+    def of(cls, cut_out: CutOut) -> "Look":
+        return cls(cv2.cvtColor(cut_out.rgba, cv2.COLOR_RGBA2mRGBA), cut_out.label)
 
-def thing_look(materials: Materials, identity: int, dice: Dice) -> Look:
-    if dice.chance(0.25):
-        cut_out = drawn_thing(materials, dice)
-    else:
-        cut_out = _restyled(dice.choice(materials.objects), materials, dice)
-    return Look(cv2.cvtColor(cut_out.rgba, cv2.COLOR_RGBA2mRGBA), cut_out.label, identity)
+
+def thing_look(materials: Materials, dice: Dice, label: str | None = None) -> Look:
+    fitting = [cut_out for cut_out in materials.objects if label in (None, cut_out.label)]
+    if not fitting or (label is None and dice.chance(0.27)):
+        return Look.of(drawn_thing(materials, dice))
+    return Look.of(_restyled(dice.choice(fitting), materials, dice))
+
+
+def piled(under: Look, over: Look, dice: Dice) -> Look:
+    """Two things that touch, as one nameless thing."""
+    side = 256
+    pile = np.zeros((side, side, 4), np.float32)
+    for look in (under, over):
+        rgba = shrink(look.rgba, dice.randint(110, 190))
+        top, left = (dice.randint(0, side - extent) for extent in rgba.shape[:2])
+        place = pile[top : top + rgba.shape[0], left : left + rgba.shape[1]]
+        place[:] = rgba + place * (1 - rgba[..., 3:] / np.float32(255))
+    return Look(to_bytes(pile[bounds(pile[..., 3] > 0).slices]), UNKNOWN)
 
 
 def any_person(materials: Materials, dice: Dice) -> Array:
@@ -52,7 +66,7 @@ def person_look(materials: Materials, dice: Dice) -> Look:
         clothes = _shading(rgba, dice) * print_for(materials, size, dice)
         rgba[..., :3] = to_bytes(rgba[..., :3] * (1 - dressed) + clothes * dressed)
     cut_off = box.y2 >= photo.shape[0] - 4
-    return Look(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA), PERSON, -1, cut_off)
+    return Look(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA), PERSON, cut_off)
 
 
 def _restyled(cut_out: CutOut, materials: Materials, dice: Dice) -> CutOut:

@@ -1,90 +1,31 @@
-"""Decides what happens during a made-up ride, and composes its two pictures and their labels."""
+"""Decides what happens during a made-up ride."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from enum import IntEnum
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from leftbehind.models.labels import LABELS, PERSON
+from leftbehind.models.labels import PERSON, UNKNOWN
+from leftbehind.training.masks import ADDED, EITHER
 from leftbehind.training.materials import Materials
 from leftbehind.training.synthesis import disturbances, sprites
-from leftbehind.training.synthesis.backdrops import Backdrop, backdrop, views
+from leftbehind.training.synthesis.backdrops import Backdrop, backdrop, views, window_view
+from leftbehind.training.synthesis.composition import MOST_THINGS, Actor, Composition, Role, draw
 from leftbehind.training.synthesis.dice import Dice, blend
-from leftbehind.training.synthesis.looks import Look, any_person, person_look
+from leftbehind.training.synthesis.framings import DETECTOR_VIEW, Framing
+from leftbehind.training.synthesis.looks import Look, any_person, person_look, thing_look
 from leftbehind.training.synthesis.sprites import Shadow, Sprite
-from leftbehind.vision.regions import bounds, grown
-from leftbehind.vision.types import Array, Picture, Plane, Size
+from leftbehind.vision.regions import bounds, components, grown
 
-# Index 0 is the backdrop, and the next two are the subjects: the first thing that appeared and
-# the first that was removed.
-APPEARED_SUBJECT, REMOVED_SUBJECT = 1, 2
-MOST_THINGS = 16
 FIRST_LOOK_FRAME_PX = 384
+LABELLED_SHARE = 0.4
 
 
-class Role(IntEnum):
-    STAYS = 0
-    ADDED = 1
-    REMOVED = 2
-    PERSON = 3
-    # Was there before, but so well hidden that nobody could tell it from a new thing.
-    UNCOVERED = 4
-
-
-@dataclass(frozen=True)
-class Framing:
-    size: Size
-    # The range of lengths that the whole cabin's long side would have at this scale.
-    frame_px: tuple[float, float]
-    thing_px: tuple[float, float]
-    # A close-up has its subject near the middle, usually at the size that refine frames it.
-    close_up: bool
-    events: Mapping[str, float]
-
-
-_RIDES = {
-    "nothing": 22,
-    "add": 34,
-    "remove": 12,
-    "replace": 12,
-    "nudge": 4,
-    "turn": 3,
-    "person": 13,
-}
-WHOLE_CABIN = Framing(Size(320, 256), (330, 560), (11, 140), False, _RIDES)
-CLOSE_UP = Framing(Size(192, 192), (280, 1200), (20, 170), True, _RIDES)
-PORTRAIT = Framing(Size(160, 160), (240, 1000), (24, 130), True, {"add": 88, "person": 12})
-
-
-class Composition(NamedTuple):
-    before: Picture
-    after: Picture
-    # Which thing each pixel shows, as an index into the tables below.
-    before_ids: Plane
-    after_ids: Plane
-    roles: Array
-    labels: Array
-    identities: Array
-    # In the after picture.
-    boxes: Array
-    areas: Array
-
-
-@dataclass(frozen=True)
-class _Actor:
-    look: Look
-    role: Role
-    before: Sprite | None
-    after: Sprite | None
-
-
-def compose(
-    materials: Materials, looks: Sequence[Look], framing: Framing, dice: Dice
-) -> Composition:
-    return _Composer(materials, looks, framing, dice).compose()
+def compose(framing: Framing, materials: Materials, count: int, dice: Dice) -> list[Composition]:
+    # Looks are slow to make, so a batch shares a few.
+    looks = [thing_look(materials, dice) for _ in range(max(6, count * 2 // 3))]
+    return [_Composer(materials, looks, framing, dice).compose() for _ in range(count)]
 
 
 class _Composer:
@@ -96,14 +37,22 @@ class _Composer:
         self.frame_px = dice.spread(*framing.frame_px)
         self.zoom = self.frame_px / FIRST_LOOK_FRAME_PX
         self.scene = backdrop(materials, framing.size, self.frame_px, dice)
-        self.actors: list[_Actor] = []
+        self.actors: list[Actor] = []
         self.places: list[tuple[float, float, float]] = []
-        self.after_ids = np.zeros(framing.size[::-1], np.uint8)
+        self.ids = np.zeros((2, *framing.size[::-1]), np.uint8)
 
     def compose(self) -> Composition:
         dice = self.dice
         event = dice.weighted(self.framing.events)
-        if event == "person" and self.materials.people and dice.chance(0.2):
+        if (
+            self.materials.labelled
+            and self.framing != DETECTOR_VIEW
+            and dice.chance(LABELLED_SHARE)
+        ):
+            self._use_labelled_pair()
+        elif event == "decoy":
+            self._stage_decoy()
+        elif event == "person" and self.materials.people and dice.chance(0.2):
             self._use_real_passenger()
         else:
             self._disturb_cabin()
@@ -111,7 +60,22 @@ class _Composer:
         further = {"stay": 6, "add": 2.5 * (event in ("add", "replace", "person")), "remove": 1.2}
         for _ in range(dice.choice([0, 0, 1, 1, 2, 3, 5])):
             self._act(dice.weighted(further | {"nudge": 0.7, "shadow": 0.9, "leave": 0.1}))
-        return self._draw()
+        if event not in ("nothing", "decoy") and dice.chance(self.framing.trinkets):
+            for _ in range(dice.randint(1, 4)):
+                self._scatter_trinket()
+        return draw(self.scene, self.actors, self.ids, self.zoom, dice)
+
+    def _scatter_trinket(self) -> None:
+        """Small things are the hardest to see and cover few pixels, so a pair gets several."""
+        dice, (width, height) = self.dice, self.framing.size
+        x, y = dice.randrange(width), dice.randrange(height)
+        if self.scene.windows[y, x] or len(self.actors) >= MOST_THINGS - 4:
+            return
+        look = dice.choice(self.looks)
+        sprite = self._posed(look, x, y, dice.uniform(11, 24) * self.zoom)
+        role = dice.weighted({Role.ADDED: 7, Role.STAYS: 2, Role.REMOVED: 1})
+        shown = (None if role == absent else sprite for absent in (Role.ADDED, Role.REMOVED))
+        self.actors.append(Actor(look, role, *shown))
 
     def _disturb_cabin(self) -> None:
         scene, dice = self.scene, self.dice
@@ -119,8 +83,46 @@ class _Composer:
             disturbances.change_street(scene, self.materials, self.zoom, dice)
         if scene.is_cabin and dice.chance(0.16):
             disturbances.shift_belt(scene, self.zoom, dice)
+        if scene.is_cabin and dice.chance(0.09):
+            disturbances.shift_mat(scene, self.zoom, dice)
         if dice.chance(0.15):
             disturbances.shift_part(dice.choice([scene.before, scene.after]), self.zoom, dice)
+
+    def _stage_decoy(self) -> None:
+        """What the first look most often takes for an item, and the second must dismiss."""
+        dice = self.dice
+        if dice.chance(0.6):
+            self.scene = window_view(self.materials, self.framing.size, self.frame_px, dice)
+            disturbances.change_street(self.scene, self.materials, self.zoom, dice)
+        else:
+            shift = dice.choice([disturbances.shift_belt, disturbances.shift_mat])
+            shift(self.scene, self.zoom, dice)
+
+    def _use_labelled_pair(self) -> None:
+        dice, size = self.dice, self.framing.size
+        example = dice.choice(self.materials.labelled)
+        regions = list(components(example.mask == ADDED, MOST_THINGS))
+        box = bounds(dice.choice(regions)) if regions and dice.chance(0.8) else None
+        focus = None if box is None else np.add(box[:2], box[2:]) / 2
+        frame_px = self.frame_px
+        if box is not None and self.framing.close_up:
+            fitting = (
+                dice.uniform(0.45, 0.75) * size.width * max(example.mask.shape) / max(box.size)
+            )
+            frame_px = min(fitting, self.framing.frame_px[1])
+        masks = [(example.mask == level).astype(np.uint8) * 255 for level in (ADDED, EITHER)]
+        before, after, added, either = views(
+            [example.before, example.after, *masks], size, frame_px, dice, focus=focus
+        )
+        self.scene = Backdrop(before, after, np.zeros_like(added))
+        # A box does not say which of its pixels are the thing.
+        role = {"added": Role.ADDED, "occupied": Role.PERSON}.get(example.kind, Role.UNKNOWN)
+        look = Look(after, PERSON if role == Role.PERSON else UNKNOWN)
+        self.actors += [Actor(look, role, None, None), Actor(look, Role.UNKNOWN, None, None)]
+        before_ids, after_ids = self.ids
+        after_ids[added > 127], after_ids[either > 127] = 1, 2
+        # No mask says what was taken away.
+        before_ids[:] = 0 if example.kind == "unchanged" else 2
 
     def _use_real_passenger(self) -> None:
         """A real occupied cabin, against the same photo with seats pasted over the person."""
@@ -137,8 +139,8 @@ class _Composer:
             after, dice.patch(dice.choice(self.materials.cabins).picture, size, 0.5), hole
         )
         self.scene = Backdrop(before, after, np.zeros(size[::-1], np.uint8))
-        self.after_ids[person] = APPEARED_SUBJECT
-        self.actors.append(_Actor(Look(rgba, PERSON, -1), Role.PERSON, None, None))
+        self.actors.append(Actor(Look(rgba, PERSON), Role.PERSON, None, None))
+        self.ids[1, person] = len(self.actors)
 
     def _act(self, event: str) -> None:
         dice = self.dice
@@ -147,30 +149,30 @@ class _Composer:
             return
         if event == "nothing":
             return
-        twin = self.actors and self.actors[0].look.label != PERSON and dice.chance(0.06)
-        look = self.actors[0].look if twin else dice.choice(self.looks)
+        pasted = [a.look for a in self.actors if (a.before or a.after) and a.look.label != PERSON]
+        look = pasted[0] if pasted and dice.chance(0.06) else dice.choice(self.looks)
         x, y, long_side = self._place(look)
         sprite = self._posed(look, x, y, long_side)
         if event == "shadow":
             shadow = Shadow(0, 0, dice.spread(0.03, 0.2), dice.uniform(0.2, 0.7))
             sprites.cast_shadow(dice.choice([self.scene.before, self.scene.after]), sprite, shadow)
         elif event == "stay":
-            self.actors.append(_Actor(look, Role.STAYS, sprite, sprite))
+            self.actors.append(Actor(look, Role.STAYS, sprite, sprite))
         elif event == "nudge":
             dx, dy = (round(dice.uniform(-0.13, 0.13) * min(sprite.alpha.shape)) for _ in range(2))
             nudged = replace(sprite, left=sprite.left + dx, top=sprite.top + dy)
-            self.actors.append(_Actor(look, Role.STAYS, sprite, nudged))
+            self.actors.append(Actor(look, Role.STAYS, sprite, nudged))
         elif event == "remove":
-            self.actors.append(_Actor(look, Role.REMOVED, sprite, None))
+            self.actors.append(Actor(look, Role.REMOVED, sprite, None))
         else:
-            self.actors.append(_Actor(look, Role.ADDED, None, sprite))
+            self.actors.append(Actor(look, Role.ADDED, None, sprite))
         if event in ("replace", "turn"):
             old = look if event == "turn" else dice.choice(self.looks)
             reach = dice.uniform(0.35, 0.8) if old is look else dice.uniform(0, 0.4)
             bearing = dice.uniform(0, 6.28)
             x, y = x + reach * long_side * np.cos(bearing), y + reach * long_side * np.sin(bearing)
             resized = long_side * (1 if old is look else dice.spread(0.6, 1.6))
-            self.actors.append(_Actor(old, Role.REMOVED, self._posed(old, x, y, resized), None))
+            self.actors.append(Actor(old, Role.REMOVED, self._posed(old, x, y, resized), None))
 
     def _act_passenger(self, stays: bool) -> None:
         dice, (width, height) = self.dice, self.framing.size
@@ -188,16 +190,18 @@ class _Composer:
             y = height - sprite.alpha.shape[0] * dice.uniform(0.25, 0.42)
         elif dice.chance(0.3):
             sprite = sprites.tucked_under(sprite, dice)
+        if dice.chance(0.12):
+            # Someone on their way out shows no more than a shoulder, an arm or a leg.
+            outside = dice.uniform(-0.1, 0.2) * sprite.alpha.shape[1]
+            x = dice.choice([-outside, width + outside])
         sprite = sprites.lit_for(sprite.centred_on(x, y), self.scene.after, False, dice)
         if not stays:
-            self.actors.append(_Actor(look, Role.REMOVED, sprite, None))
+            self.actors.append(Actor(look, Role.REMOVED, sprite, None))
             return
         earlier = sprite.centred_on(
             x + dice.choice([-1, 1]) * dice.uniform(0.04, 0.3) * tall, y + 3
         )
-        self.actors.append(
-            _Actor(look, Role.PERSON, earlier if dice.chance(0.15) else None, sprite)
-        )
+        self.actors.append(Actor(look, Role.PERSON, earlier if dice.chance(0.15) else None, sprite))
 
     def _place(self, look: Look) -> tuple[float, float, float]:
         dice, (width, height) = self.dice, self.framing.size
@@ -228,63 +232,4 @@ class _Composer:
         sprite = sprites.pose(look, long_side, max(0.45, 0.3 * self.zoom), dice).centred_on(x, y)
         if long_side > 24 and dice.chance(0.1):
             sprite = sprites.tucked_under(sprite, dice)
-        return sprites.lit_for(sprite, self.scene.after, dice.chance(0.12), dice)
-
-    def _indexed(self) -> dict[int, _Actor]:
-        indexed: dict[int, _Actor] = {}
-        subjects = {
-            Role.ADDED: APPEARED_SUBJECT,
-            Role.PERSON: APPEARED_SUBJECT,
-            Role.REMOVED: REMOVED_SUBJECT,
-        }
-        for spare, actor in enumerate(self.actors, REMOVED_SUBJECT + 1):
-            index = subjects.get(actor.role, spare)
-            indexed[spare if index in indexed else index] = actor
-        return indexed
-
-    def _draw(self) -> Composition:
-        dice, scene, indexed = self.dice, self.scene, self._indexed()
-        before_ids, after_ids = np.zeros_like(self.after_ids), self.after_ids
-        # A real pair's light differs, and things that stay must follow it.
-        relight = (np.add(cv2.mean(scene.before), 8) / np.add(cv2.mean(scene.after), 8))[:3]
-        after_shadow = Shadow.random(dice)
-        before_shadow = after_shadow if dice.chance(0.6) else Shadow.random(dice)
-        depths = {i: dice.random() + 0.7 * (a.look.label == PERSON) for i, a in indexed.items()}
-        for index in sorted(indexed, key=depths.__getitem__):
-            actor = indexed[index]
-            if actor.before is not None:
-                lit = replace(actor.before, colour=actor.before.colour * relight.astype(np.float32))
-                sprites.cast_shadow(scene.before, lit, before_shadow)
-                sprites.paste(scene.before, before_ids, lit, index)
-            if actor.after is not None:
-                sprites.cast_shadow(scene.after, actor.after, after_shadow)
-                sprites.paste(scene.after, after_ids, actor.after, index)
-        if dice.chance(0.1):
-            disturbances.burn_in_clock(scene, self.zoom, dice)
-        before = scene.before
-        if dice.chance(0.65):
-            before, before_ids = disturbances.shake(before, before_ids, self.zoom, dice)
-        tables = _tables(indexed, before_ids, after_ids)
-        return Composition(before, scene.after, before_ids, after_ids, *tables)
-
-
-def _tables(
-    indexed: dict[int, _Actor], before_ids: Plane, after_ids: Plane
-) -> tuple[Array, Array, Array, Array, Array]:
-    roles, labels = np.zeros((2, MOST_THINGS), np.int64)
-    identities = np.full(MOST_THINGS, -1)
-    boxes = np.zeros((MOST_THINGS, 4), np.float32)
-    shown_before, areas = (
-        cv2.calcHist([ids], [0], None, [MOST_THINGS], [0, MOST_THINGS]).ravel()
-        for ids in (before_ids, after_ids)
-    )
-    for index, actor in indexed.items():
-        hidden = actor.role == Role.STAYS and shown_before[index] < 0.2 * areas[index]
-        roles[index] = Role.UNCOVERED if hidden else actor.role
-        labels[index] = LABELS.index(actor.look.label)
-        boxes[index] = bounds(after_ids == index)
-        sprite = actor.after or actor.before
-        shown = max(areas[index], shown_before[index])
-        if sprite is not None and shown > 0.6 * sprite.alpha.sum():
-            identities[index] = actor.look.identity
-    return roles, labels, identities, boxes, areas
+        return sprites.lit_for(sprite, self.scene.after, dice.chance(0.17), dice)

@@ -1,4 +1,4 @@
-"""Drawn things, for the kinds that product photos lack: plain slabs, boxes, cans and heaps."""
+"""Drawn things, for the kinds that product photos lack: slabs, boxes, cans, heaps and cords."""
 
 from itertools import pairwise
 
@@ -16,7 +16,7 @@ CANVAS = Size(SIDE, SIDE)
 
 
 def drawn_thing(materials: Materials, dice: Dice) -> CutOut:
-    draw = dice.weighted({_phone: 2, _box: 3, _can: 2, _heap: 2, _lump: 2})
+    draw = dice.weighted({_phone: 2, _box: 3, _can: 2, _heap: 2, _lump: 2, _keys: 2, _cord: 1})
     return draw(materials, dice)
 
 
@@ -26,7 +26,7 @@ def print_for(materials: Materials, size: Size, dice: Dice) -> Picture:
     if kind == "photo":
         return dice.patch(any_photo(materials, dice), size, least=0.05)
     picture = surface(size, dice)
-    if kind == "product":
+    if kind == "product" and materials.objects:
         product = dice.patch(dice.choice(materials.objects).rgba, size, least=0.4)
         return blend(picture, product[..., :3].copy(), product[..., 3].astype(np.float32) / 255)
     for _ in range(dice.randint(1, 5) if kind == "lettering" else 0):
@@ -133,3 +133,40 @@ def _lump(materials: Materials, dice: Dice) -> CutOut:
     dome = cv2.GaussianBlur(alpha.astype(np.float32) / 255, (0, 0), dice.uniform(2, 6))
     shade = 0.55 + 0.45 * dome + cv2.Sobel(dome, -1, 0, 1) * dice.uniform(0.2, 0.9)
     return _cut_out(print_for(materials, CANVAS, dice) * shade[..., None], alpha)
+
+
+def _keys(materials: Materials, dice: Dice) -> CutOut:
+    """A few keys fanned out from a ring, one of them perhaps with a plastic fob."""
+    rgba, hub = np.zeros((SIDE, SIDE, 4), np.uint8), np.full(2, SIDE / 2)
+    radius, heading = dice.randint(9, 18), dice.uniform(0, 6.28)
+
+    def metal() -> tuple[float, ...]:
+        level = dice.uniform(90, 235)
+        return (*(level * np.array(dice.choice([(1, 1, 1), (1, 1, 1), (1, 0.82, 0.45)]))), 255)
+
+    cv2.circle(rgba, hub.astype(int).tolist(), radius, metal(), 3, cv2.LINE_AA)
+    for _ in range(dice.randint(1, 5)):
+        heading += dice.spread(0.25, 2.8)
+        along = np.array([np.cos(heading), np.sin(heading)])
+        bow, neck, tip = ((hub + along * (radius + r)).astype(int).tolist() for r in (10, 26, 72))
+        steel = metal()
+        cv2.line(rgba, bow, tip, steel, dice.randint(6, 10), cv2.LINE_AA)
+        cv2.circle(rgba, bow, dice.randint(11, 16), steel, cv2.FILLED, cv2.LINE_AA)
+        if dice.chance(0.3):
+            plastic = dice.colour() if dice.chance(0.3) else np.full(3, dice.uniform(15, 60))
+            end = dice.choice([neck, tip])
+            cv2.line(rgba, bow, end, (*plastic.tolist(), 255), dice.randint(22, 32), cv2.LINE_AA)
+    return _cut_out(
+        rgba[..., :3] * (1 + 0.15 * dice.waves(CANVAS, 20))[..., None], rgba[..., 3], "keys"
+    )
+
+
+def _cord(materials: Materials, dice: Dice) -> CutOut:
+    """A charging cable, a strap or, when nearly straight, a pen."""
+    headings = np.cumsum(dice.waves(Size(120, 1), 6, 1)[0] * dice.spread(0.003, 0.3))
+    points = np.cumsum(np.column_stack([np.cos(headings), np.sin(headings)]), axis=0)
+    points = (points - points.min(0)) * ((SIDE - 24) / np.ptp(points, axis=0).max()) + 12
+    alpha, path, width = np.zeros(CANVAS, np.uint8), points.astype(np.int32), dice.randint(5, 12)
+    cv2.polylines(alpha, [path], False, (255,), width, cv2.LINE_AA)
+    cv2.polylines(alpha, [path[:7], path[-5:]], False, (255,), width + 6, cv2.LINE_AA)
+    return _cut_out(surface(CANVAS, dice), alpha)

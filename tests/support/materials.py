@@ -1,17 +1,16 @@
+"""Folders for `train` and `eval`, out of the demo's pictures."""
+
 import cv2
 import numpy as np
-import pytest
 from PIL import Image
 
 from leftbehind.vision.photos import shrink
 from leftbehind.vision.regions import bounds
-from tests.support.cabins import pixels, true_mask
+from tests.support.cabins import pair_bytes, pixels, saved, true_mask
 
 
-@pytest.fixture(scope="session")
-def materials_folder(tmp_path_factory):
-    """A small but whole set of materials, out of the demo's pictures."""
-    folder = tmp_path_factory.mktemp("materials")
+def write_materials(folder):
+    """A small but whole set of materials."""
     windows = np.zeros((720, 960), np.uint8)
     windows[20:140, 300:660] = 255
     person = np.dstack([pixels("bag"), cv2.circle(windows * 0, (480, 600), 200, 255, cv2.FILLED)])
@@ -30,4 +29,14 @@ def materials_folder(tmp_path_factory):
     for name, picture in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(picture).save(folder / name)
+    return folder
+
+
+def write_labelled(folder):
+    """A set of one pair, in which a phone was left."""
+    mask = saved(true_mask("phone").astype(np.uint8) * 255, "PNG")
+    for side, data in zip(("before", "after", "mask"), (*pair_bytes(), mask), strict=True):
+        (folder / side).mkdir(parents=True)
+        (folder / side / "cab7.png").write_bytes(data)
+    (folder / "index.csv").write_text("id,kind\ncab7,added\n")
     return folder
