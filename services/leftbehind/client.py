@@ -1,9 +1,12 @@
 """A client for capture's gRPC API. It needs no extra, and threads can share one."""
 
 import re
+import ssl
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Literal, Self, TypeVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
 
 import grpc
 
@@ -19,19 +22,54 @@ _Response = TypeVar("_Response")
 _PHASES = {"before": PHASE_BEFORE, "after": PHASE_AFTER}
 # gRPC would look any other text up in DNS, a whole URL included.
 _ADDRESS = re.compile(r"(dns:/+)?[^/\s]+:\d+|unix:.+")
-_OPTIONS = (("grpc.enable_http_proxy", 0), ("grpc.max_receive_message_length", 2**26))
+_OPTIONS = (
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.max_receive_message_length", 2**26),
+    # The default grows to two minutes, for which a server that is back would go unnoticed.
+    ("grpc.max_reconnect_backoff_ms", 2000),
+)
 
 
 class ServerError(Exception):
     """The server could not be reached, or refused the call."""
 
-    def __init__(self, message: str, code: grpc.StatusCode) -> None:
+    def __init__(
+        self, message: str, code: grpc.StatusCode, retry_seconds: float | None = None
+    ) -> None:
         super().__init__(message)
         self.code = code
+        # Set where the server says that the same call may succeed after this long.
+        self.retry_seconds = retry_seconds
+
+
+@dataclass(frozen=True)
+class Tls:
+    """PEM files. Without a CA, the public ones are trusted. The other two are for mutual TLS."""
+
+    ca_file: Path | str | None = None
+    cert_file: Path | str | None = None
+    key_file: Path | str | None = None
+
+    def credentials(self) -> grpc.ChannelCredentials:
+        files = (self.ca_file, self.key_file, self.cert_file)
+        try:
+            # gRPC says nothing of a bad file until it fails to connect, or else aborts.
+            context = ssl.create_default_context(cafile=self.ca_file)
+            if self.cert_file or self.key_file:
+                context.load_cert_chain(self.cert_file or "", self.key_file or "", password=b"")
+            contents = [Path(file).read_bytes() if file else None for file in files]
+        except OSError as error:
+            message = (
+                f"cannot use {', '.join(str(file) for file in files if file)} for TLS: {error}"
+            )
+            raise ServerError(message, grpc.StatusCode.INVALID_ARGUMENT) from None
+        return grpc.ssl_channel_credentials(*contents)
 
 
 class Client:
-    def __init__(self, address: str, api_key: str, timeout_seconds: float = 120) -> None:
+    def __init__(
+        self, address: str, api_key: str, timeout_seconds: float = 120, tls: Tls | None = None
+    ) -> None:
         """`address` is capture's HOST:PORT."""
         if not _ADDRESS.fullmatch(address):
             message = "the server's address must be HOST:PORT, such as 127.0.0.1:50051"
@@ -43,7 +81,10 @@ class Client:
         self._address = address
         self._timeout = timeout_seconds
         self._key = (("authorization", f"Bearer {api_key}"),)
-        self._channel = grpc.insecure_channel(address, _OPTIONS)
+        if tls is None:
+            self._channel = grpc.insecure_channel(address, _OPTIONS)
+        else:
+            self._channel = grpc.secure_channel(address, tls.credentials(), _OPTIONS)
         self._stub = CaptureServiceStub(self._channel)
 
     def __enter__(self) -> Self:
@@ -107,6 +148,10 @@ class Client:
         )
         return self._call(self._stub.GetItemPicture, request).jpeg
 
+    def erase_ride(self, ride_id: str) -> None:
+        """Deletes all that is held of the ride. Its id cannot be used again."""
+        self._call(self._stub.EraseRide, api.EraseRideRequest(ride_id=ride_id))
+
     def watch(self, cursor: str = "") -> Iterator[tuple[RideResult, str]]:
         """Every verdict after the cursor, each with its own. Empty means from this call on."""
         call = self._stub.WatchRides(api.WatchRidesRequest(cursor=cursor), metadata=self._key)
@@ -144,7 +189,10 @@ class Client:
                     f"{server} gave no answer in {self._timeout:g} seconds"
                 ),
             }
-            raise ServerError(messages.get(error.code(), details), error.code()) from None
+            hints: Any = error.trailing_metadata()
+            hint = dict(hints or ()).get("retry-after")
+            message = messages.get(error.code(), details)
+            raise ServerError(message, error.code(), float(hint) if hint else None) from None
 
 
 def _check(photo: bytes, phase: str) -> None:

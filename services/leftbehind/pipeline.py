@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from leftbehind.inference.stage import find_changes, load_first_look
 from leftbehind.preprocess.stage import preprocess
-from leftbehind.refine.stage import load_refiner, refine_at
+from leftbehind.refine.stage import load_refiner, refine_at, with_version
 from leftbehind.results import DEFAULT_SENSITIVITY
 from leftbehind.v1.result_pb2 import PairResult
 from leftbehind.vision.pair import PhotoPair
@@ -39,4 +39,4 @@ class Pipeline:
         if isinstance(outcome, Exception):
             raise outcome
         refined = refine_at(sensitivities, outcome, photos, self._refiner.networks)
-        return [analysis.result for analysis in refined]
+        return [with_version(analysis, self._refiner.version).result for analysis in refined]

@@ -5,9 +5,9 @@ import uuid
 from contextlib import suppress
 
 from leftbehind.capture.photos import PARKED_SECONDS, claim_photo, park_photo
+from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import OUTAGES, OutageError
 from leftbehind.runtime.feeds import START, read_feed
-from leftbehind.runtime.service import Context
 from leftbehind.runtime.streams import PREPROCESS, dry_run_feed
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.runtime.uploads import admit_photo

@@ -2,43 +2,50 @@
 
 from collections.abc import AsyncIterator
 
-from leftbehind.capture import intake
 from leftbehind.capture.dry_run import dry_run
+from leftbehind.capture.intake import Intake
+from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import OutageError
 from leftbehind.runtime.feeds import check_cursor, read_feed
-from leftbehind.runtime.rpc import CallContext
-from leftbehind.runtime.service import Context
+from leftbehind.runtime.rpc import CALLER, CallContext
 from leftbehind.runtime.streams import RESULTS
 from leftbehind.v1 import capture_pb2 as api
 from leftbehind.v1.capture_pb2_grpc import CaptureServiceServicer
 
 
 class CaptureServicer(CaptureServiceServicer):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, intake: Intake) -> None:
         self._context = context
+        self._intake = intake
 
     async def OpenRide(self, request: api.OpenRideRequest, _: CallContext) -> api.OpenRideResponse:
-        result = await intake.open_ride(self._context, request.ride_id, request.opening)
+        result = await self._intake.open_ride(CALLER.get(), request.ride_id, request.opening)
         return api.OpenRideResponse(result=result)
 
     async def AddPhoto(self, request: api.AddPhotoRequest, _: CallContext) -> api.AddPhotoResponse:
         take = request.take if request.HasField("take") else 1
-        result = await intake.add_photo(
-            self._context, request.ride_id, request.camera, request.phase, take, request.photo
-        )
+        with self._intake.door.holding() as hold:
+            hold(len(photo := request.photo))
+            result = await self._intake.add_photo(
+                CALLER.get(), request.ride_id, request.camera, request.phase, take, photo
+            )
         return api.AddPhotoResponse(result=result)
 
     async def GetRide(self, request: api.GetRideRequest, _: CallContext) -> api.GetRideResponse:
-        return api.GetRideResponse(result=await intake.get_result(self._context, request.ride_id))
+        return api.GetRideResponse(result=await self._intake.get_result(request.ride_id))
 
     async def GetItemPicture(
         self, request: api.GetItemPictureRequest, _: CallContext
     ) -> api.GetItemPictureResponse:
         revision = request.revision if request.HasField("revision") else None
-        jpeg = await intake.get_item_picture(
-            self._context, request.ride_id, request.item_index, revision
-        )
+        jpeg = await self._intake.get_item_picture(request.ride_id, request.item_index, revision)
         return api.GetItemPictureResponse(jpeg=jpeg)
+
+    async def EraseRide(
+        self, request: api.EraseRideRequest, _: CallContext
+    ) -> api.EraseRideResponse:
+        await self._intake.erase_ride(CALLER.get(), request.ride_id)
+        return api.EraseRideResponse()
 
     async def WatchRides(
         self, request: api.WatchRidesRequest, call: CallContext
@@ -54,5 +61,6 @@ class CaptureServicer(CaptureServiceServicer):
         raise OutageError("capture is stopping")
 
     async def Compare(self, request: api.CompareRequest, _: CallContext) -> api.CompareResponse:
+        await self._intake.door.admit(new_ride=True)
         result = await dry_run(self._context, request.before, request.after)
         return api.CompareResponse(result=result)

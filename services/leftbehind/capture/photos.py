@@ -2,23 +2,26 @@
 
 import time
 
-from leftbehind.runtime.blobs import new_blob_key
+from leftbehind.runtime.blobs.base import new_blob_key
 from leftbehind.runtime.consumer import Subscription
-from leftbehind.runtime.service import Context
+from leftbehind.runtime.context import Context
+from leftbehind.runtime.rewrites import request_rewrite
 from leftbehind.runtime.streams import DELETIONS
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.queue_pb2 import BlobDeletion
 
 # Far longer than any upload or dry run takes.
 PARKED_SECONDS = 3600
+# How long a photo that was deleted from Redis may stay in its file.
+_LINGER_SECONDS = 600
 
 
-async def park_photo(context: Context, data: bytes) -> str:
+async def park_photo(context: Context, data: bytes, key: str | None = None) -> str:
     """Stores a photo that is deleted later unless claimed. Returns its key.
 
     The timer is set first, so that a crash at any point leaves no photo behind for good.
     """
-    key = new_blob_key()
+    key = key or new_blob_key()
     transaction = Transaction(context.redis)
     transaction.set_timer(DELETIONS, BlobDeletion(blob_key=key), time.time() + PARKED_SECONDS)
     await transaction.commit()
@@ -31,8 +34,17 @@ def claim_photo(transaction: Transaction, key: str) -> None:
     transaction.cancel_timer(DELETIONS, BlobDeletion(blob_key=key))
 
 
-def deletions(context: Context) -> Subscription[BlobDeletion]:
-    async def delete(deletion: BlobDeletion, _transaction: Transaction) -> None:
-        await context.blobs.delete(deletion.blob_key)
+async def discard_photo(context: Context, key: str) -> None:
+    """Has a parked photo deleted now. One that has been claimed has no timer, and is safe."""
+    transaction = Transaction(context.redis)
+    transaction.set_timer(DELETIONS, BlobDeletion(blob_key=key), 0, "XX")
+    await transaction.commit()
 
-    return Subscription(DELETIONS, delete, concurrency=4)
+
+def deletions(context: Context) -> Subscription[BlobDeletion]:
+    async def delete(deletion: BlobDeletion, transaction: Transaction) -> None:
+        await context.blobs.delete(deletion.blob_key)
+        if context.settings.photo_store == "redis":
+            request_rewrite(transaction, time.time() + _LINGER_SECONDS)
+
+    return Subscription(DELETIONS, delete, concurrency=8, acts_outside=True)

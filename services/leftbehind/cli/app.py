@@ -5,11 +5,14 @@ from typing import Annotated
 
 import typer
 
+from leftbehind.cli.admin import backup, erase, restore, status
 from leftbehind.cli.compare import compare
+from leftbehind.cli.dead_letters import dead_letters
 from leftbehind.cli.demo import demo
 from leftbehind.cli.errors import CommandError
 from leftbehind.cli.evaluate import evaluate
-from leftbehind.cli.models import models
+from leftbehind.cli.keys import keys
+from leftbehind.cli.models import check_model, models
 from leftbehind.cli.services import serve, up
 from leftbehind.cli.train import train
 
@@ -18,7 +21,14 @@ app.command()(compare)
 app.command()(demo)
 app.command()(up)
 app.command()(serve)
+app.command()(status)
+app.add_typer(keys, name="keys")
+app.add_typer(dead_letters, name="dead-letters")
+app.command()(erase)
+app.command()(backup)
+app.command()(restore)
 app.command()(models)
+app.command()(check_model)
 app.command()(train)
 app.command("eval")(evaluate)
 

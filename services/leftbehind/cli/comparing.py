@@ -1,7 +1,6 @@
 """The work behind `leftbehind compare`, apart from its options so that `--help` stays quick."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -66,16 +65,10 @@ def open_comparer(
         yield load_pipeline(model, detector, sensitivity).compare
         return
 
-    from leftbehind.client import Client, ServerError
+    from leftbehind.cli.connecting import connected, patiently
 
-    key = os.environ.get("LEFTBEHIND_API_KEY")
-    if not key:
-        raise UsageError("--server needs the API key in LEFTBEHIND_API_KEY")
-    try:
-        with Client(server, key) as client:
-            yield client.compare
-    except ServerError as error:
-        raise CommandError(error) from error
+    with connected(server) as client:
+        yield patiently(client.compare)
 
 
 def compare_one(

@@ -5,23 +5,26 @@ from typing import Literal
 
 from leftbehind.cli.errors import UsageError
 
-Extra = Literal["serve", "gpu", "train"]
+Extra = Literal["services", "serve", "gpu", "train"]
 
+_SERVICE_MODULES = (
+    "fastapi",
+    "grpc_health",
+    "grpc_reflection",
+    "httpx",
+    "obstore",
+    "opentelemetry",
+    "prometheus_client",
+    "psutil",
+    "redis",
+    "standardwebhooks",
+    "structlog",
+    "uvicorn",
+)
 _GPU_MODULES = ("torch", "timm", "safetensors")
 _MODULES: dict[Extra, tuple[str, ...]] = {
-    "serve": (
-        "fastapi",
-        "grpc_health",
-        "grpc_reflection",
-        "httpx",
-        "obstore",
-        "psutil",
-        "ray",
-        "redis",
-        "standardwebhooks",
-        "structlog",
-        "uvicorn",
-    ),
+    "services": _SERVICE_MODULES,
+    "serve": (*_SERVICE_MODULES, "ray"),
     "gpu": _GPU_MODULES,
     "train": (*_GPU_MODULES, "matplotlib", "torchvision", "onnx", "onnxscript", "transformers"),
 }
@@ -31,6 +34,8 @@ def require(extra: Extra) -> None:
     """Raises UsageError unless everything in the extra is installed."""
     missing = [module for module in _MODULES[extra] if find_spec(module) is None]
     if missing:
+        # Whoever runs one service from a checkout will want the rest too.
+        extra = "serve" if extra == "services" else extra
         raise UsageError(
             f"This command needs the '{extra}' extra ({missing[0]} is not installed). "
             f"In a checkout of leftbehind, run: pip install '.[{extra}]'"

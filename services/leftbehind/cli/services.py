@@ -12,7 +12,7 @@ import typer
 
 from leftbehind.cli.errors import UsageError
 from leftbehind.cli.extras import require
-from leftbehind.launcher.names import ServiceName
+from leftbehind.names import API_KEY_FILE, ServiceName
 
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
 Host = Annotated[
@@ -53,12 +53,13 @@ def up(
         )
         configure_logs("up", settings.log_level)
         with running_stack(settings) as stack:
+            scheme = "https" if settings.tls_cert_file else "http"
             lines = {
                 "gRPC": stack.address(ServiceName.CAPTURE),
-                "HTTP": f"http://{stack.address(ServiceName.CAPTURE, 'http')}",
+                "HTTP": f"{scheme}://{stack.address(ServiceName.CAPTURE, 'http')}",
             }
             if settings.api_key is None:
-                lines["API key"] = f"in {settings.data_dir / credentials.API_KEY_FILE}"
+                lines["API key"] = f"in {settings.data_dir / API_KEY_FILE}"
             if settings.webhook_url is None:
                 lines["webhook"] = "none; set LEFTBEHIND_WEBHOOK_URL to get alerts"
             elif settings.webhook_secret is None:
@@ -79,20 +80,24 @@ def serve(
     config: Config = None,
 ) -> None:
     """Run one service, as a container does. SIGTERM makes it drain and stop."""
-    require("serve")
+    require("services")
     import asyncio
 
     from leftbehind.runtime.logs import configure_logs
     from leftbehind.runtime.service import run_service
     from leftbehind.runtime.settings import load_settings
+    from leftbehind.runtime.tracing import exporting_traces
 
     with setup_errors_explained():
         settings = load_settings(
             config, port=port, http_port=http_port, data_dir=data_dir, host=host
         )
         configure_logs(service, settings.log_level)
+        if service == ServiceName.INFERENCE and settings.inference_address is None:
+            require("serve")
         module = import_module(f"leftbehind.{service}.service")
-        asyncio.run(run_service(module.open_service, settings))
+        with exporting_traces(service, settings):
+            asyncio.run(run_service(module.open_service, settings))
 
 
 def interrupt_on_signals() -> None:

@@ -12,13 +12,13 @@ from rich.table import Table
 
 from leftbehind.client import Client
 from leftbehind.demo.receiver import Event, webhook_receiver
-from leftbehind.launcher.names import ServiceName
 from leftbehind.launcher.stack import running_stack
+from leftbehind.names import ServiceName
 from leftbehind.results import overlay_jpeg
 from leftbehind.runtime.credentials import api_key, webhook_secret
 from leftbehind.runtime.settings import Settings
+from leftbehind.samples import sample_pair
 
-PICTURES = Path(__file__).parent / "pictures"
 SCENES = ("phone", "bag", "wallet-and-keys", "sun-moved", "covered-lens")
 
 _CAMERA = "rear"
@@ -59,9 +59,9 @@ def run_demo(out: Path) -> None:
 
 def _ride(scene: str, client: Client, events: queue.Queue[Event], out: Path) -> list[str]:
     """Sends one ride and saves its overlay. Returns the rest of its row in the table."""
-    after = (PICTURES / scene / "after.jpg").read_bytes()
+    before, after = sample_pair(scene)
     client.open_ride(scene, "cab-7", [_CAMERA])
-    client.add_photo(scene, _CAMERA, "before", (PICTURES / scene / "before.jpg").read_bytes())
+    client.add_photo(scene, _CAMERA, "before", before)
     start_time = time.monotonic()
     client.add_photo(scene, _CAMERA, "after", after)
     try:

@@ -1,93 +1,57 @@
-"""The change network as a Ray Serve deployment. Pairs that arrive together share a batch."""
+"""Deploys the replicas on Ray Serve: from here, or as the application of a RayService."""
 
 import asyncio
 import logging
 import math
-import time
+from functools import partial
 from importlib.util import find_spec
 from typing import Any, Literal
 
-import cv2
 import ray
 from ray import serve
-from ray.serve._private import replica as ray_replica
 from ray.serve.handle import DeploymentHandle
 
-from leftbehind.inference.stage import find_changes, load_first_look
+from leftbehind.inference.replica import ChangeFinder, Runtime
+from leftbehind.inference.replicas import Call, PairFailedError
 from leftbehind.models.errors import ModelError
-from leftbehind.runtime.errors import SetupError, describe
+from leftbehind.runtime.errors import SetupError
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.settings import Settings
-from leftbehind.v1.analysis_pb2 import Analysis
-from leftbehind.vision.pair import PhotoPair
-
-Runtime = Literal["onnx", "torch"]
-# A serialised Analysis, the before photo and the after photo.
-Request = tuple[bytes, bytes, bytes]
-# A serialised Analysis, or why this pair failed.
-Reply = bytes | str
+from leftbehind.v1.inference_pb2 import FindChangesRequest, FindChangesResponse
 
 _APPLICATION = "leftbehind"
-_STUCK_SECONDS = 60
 
 
-class ChangeFinder:
-    def __init__(
-        self, model: str, runtime: Runtime, threads: int, batch_size: int, loopback_only: bool
-    ) -> None:
-        if loopback_only:
-            _listen_on_loopback()
-        cv2.setNumThreads(threads)
-        self._first_look = load_first_look(model, runtime, threads)
-        self._busy_since: float | None = None
-        self._largest_batch = 0
-        self.find.set_max_batch_size(batch_size)  # type: ignore[attr-defined]
-
-    # No waiting for company: a batch is whatever came while the last one ran.
-    @serve.batch(batch_wait_timeout_s=0)
-    async def find(self, requests: list[Request]) -> list[Reply]:
-        jobs = [
-            (Analysis.FromString(analysis), PhotoPair(before, after))
-            for analysis, before, after in requests
-        ]
-        self._largest_batch = max(self._largest_batch, len(jobs))
-        self._busy_since = time.monotonic()
-        try:
-            outcomes = await asyncio.to_thread(find_changes, jobs, self._first_look)
-        finally:
-            self._busy_since = None
-        return [
-            describe(outcome) if isinstance(outcome, Exception) else outcome.SerializeToString()
-            for outcome in outcomes
-        ]
-
-    async def largest_batch(self) -> int:
-        """Also serves as a ping."""
-        return self._largest_batch
-
-    async def check_health(self) -> None:
-        """Ray Serve replaces a replica whose check raises."""
-        if self._busy_since is not None and time.monotonic() - self._busy_since > _STUCK_SECONDS:
-            raise RuntimeError("a batch is stuck")
+def application(arguments: dict[str, Any]) -> serve.Application:
+    """What a RayService imports. The arguments are ChangeFinder's, and it says where they run."""
+    return _deployment(arguments["batch_size"]).bind(**arguments)
 
 
-def deploy(settings: Settings) -> DeploymentHandle[Any]:
+def _deployment(batch_size: int, **options: Any) -> serve.Deployment:
+    deployment: serve.Deployment = serve.deployment(
+        ChangeFinder,
+        # The default of 5 would cap every batch at 5.
+        max_ongoing_requests=4 * batch_size,
+        logging_config={"enable_access_log": False},
+        **options,
+    )
+    return deployment
+
+
+def deploy(settings: Settings) -> Call:
     """Returns once every replica has loaded the model."""
     gpus: float = ray.cluster_resources().get("GPU", 0)
     runtime = choose_runtime(settings.inference_runtime, gpus > 0, find_spec("torch") is not None)
     replicas = settings.inference_replicas
     # Each replica gets a whole GPU, or an equal share of one.
     gpu_share = 1 / math.ceil(replicas / gpus) if gpus and runtime == "torch" else 0
-    deployment = serve.deployment(
-        ChangeFinder,
+    deployment = _deployment(
+        settings.batch_size,
         num_replicas=replicas,
         ray_actor_options={"num_cpus": 1, "num_gpus": math.floor(gpu_share * 1000) / 1000},
-        # The default of 5 would cap every batch at 5.
-        max_ongoing_requests=4 * settings.batch_size,
         max_constructor_retry_count=1,
-        logging_config={"enable_access_log": False},
     )
-    application = deployment.bind(
+    bound = deployment.bind(
         settings.model,
         runtime,
         settings.threads,
@@ -98,7 +62,7 @@ def deploy(settings: Settings) -> DeploymentHandle[Any]:
     # Calls come through a handle, so no proxy needs to listen anywhere.
     serve.start(proxy_location="Disabled")
     try:
-        handle = serve.run(application, name=_APPLICATION, route_prefix=None)
+        handle = serve.run(bound, name=_APPLICATION, route_prefix=None)
     except RuntimeError:
         status = serve.status().applications[_APPLICATION]
         # Ray hands over the replica's traceback as text.
@@ -106,7 +70,7 @@ def deploy(settings: Settings) -> DeploymentHandle[Any]:
         cause = report.rpartition(f"{ModelError.__name__}: ")[2].strip()
         raise SetupError(f"Ray Serve could not load the model: {cause}") from None
     log.info("model deployed", model=settings.model, runtime=runtime, gpus=gpus)
-    return handle
+    return partial(_through_handle, handle)
 
 
 def choose_runtime(
@@ -121,8 +85,15 @@ def choose_runtime(
     return "torch" if has_gpu and has_torch else "onnx"
 
 
-def _listen_on_loopback() -> None:
-    """Each replica opens a port on every interface, and Ray has no setting to say otherwise."""
-    replica: Any = ray_replica
-    add_port = replica.add_port_to_grpc_server
-    replica.add_port_to_grpc_server = lambda server, _address: add_port(server, "127.0.0.1:0")
+async def _through_handle(
+    handle: DeploymentHandle[Any], request: FindChangesRequest
+) -> FindChangesResponse:
+    response: Any = handle.find.remote(request.SerializeToString())
+    try:
+        reply = await response
+    except asyncio.CancelledError:
+        response.cancel()
+        raise
+    if isinstance(reply, str):
+        raise PairFailedError(reply)
+    return FindChangesResponse.FromString(reply)

@@ -1,20 +1,25 @@
 """Calls the Ray Serve replicas, and tells a pair's own failure from an outage of theirs."""
 
 import asyncio
+import math
 import time
-from typing import Any
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 
-from ray.exceptions import RayError
-from ray.serve.exceptions import RayServeException
-from ray.serve.handle import DeploymentHandle
+import grpc
 
-from leftbehind.runtime.errors import OutageError
+from leftbehind.runtime import metrics
+from leftbehind.runtime.errors import OutageError, describe
 from leftbehind.v1.analysis_pb2 import Analysis
+from leftbehind.v1.inference_pb2 import FindChangesRequest, FindChangesResponse
+from leftbehind.v1.inference_pb2_grpc import InferenceServiceStub
 
+# Reaches one replica. A request with no photos is a ping, and its answer names the model.
+Call = Callable[[FindChangesRequest], Awaitable[FindChangesResponse]]
+
+CHECK_SECONDS = 2
 _CALL_SECONDS = 30
 _PING_SECONDS = 5
-# Ray Serve replaces a dead replica in seconds. Past this, Ray itself is taken to be broken.
-_SILENCE_SECONDS = 120
 
 
 class PairFailedError(Exception):
@@ -22,45 +27,67 @@ class PairFailedError(Exception):
 
 
 class Replicas:
-    def __init__(self, handle: DeploymentHandle[Any]) -> None:
-        self._handle = handle
+    def __init__(self, call: Call, patience_seconds: float = math.inf) -> None:
+        """After a silence of that long, `check` ends the process."""
+        self._call = call
+        self._patience_seconds = patience_seconds
         self._heard_time = time.monotonic()
-        self.answering = True
+        self.answering = False
+        self.model_version = ""
 
     async def analyse(self, analysis: Analysis, before: bytes, after: bytes) -> Analysis:
         """A replica that dies mid-call counts against the pair, which may be what killed it."""
         if not self.answering:
             raise OutageError("no Ray Serve replica answers")
-        request = (analysis.SerializeToString(), before, after)
+        request = FindChangesRequest(analysis=analysis, before=before, after=after)
         try:
-            reply = await _answer(self._handle.find.remote(request), _CALL_SECONDS)
-        except (TimeoutError, RayServeException):
-            if await self._ping():
-                raise
-            raise OutageError("no Ray Serve replica answers") from None
-        if isinstance(reply, str):
-            raise PairFailedError(reply)
-        return Analysis.FromString(reply)
+            response = await self._ask(request, _CALL_SECONDS)
+        except Exception:
+            await self._ping()
+            raise
+        metrics.BATCH_SIZE.observe(response.batch_size)
+        return response.analysis
 
     async def check(self) -> None:
-        """Raises when Ray has been silent for so long that only a restart will help."""
-        if not await self._ping() and time.monotonic() - self._heard_time > _SILENCE_SECONDS:
-            raise RuntimeError(f"Ray Serve has not answered for {_SILENCE_SECONDS} seconds")
+        silent_seconds = time.monotonic() - self._heard_time
+        if silent_seconds > self._patience_seconds:
+            raise RuntimeError(f"Ray Serve has not answered for {silent_seconds:.0f} seconds")
+        # Busy replicas prove themselves, and a ping would only wait behind their work.
+        if not self.answering or silent_seconds > CHECK_SECONDS:
+            await self._ping()
 
-    async def _ping(self) -> bool:
+    async def _ping(self) -> None:
         try:
-            await _answer(self._handle.largest_batch.remote(), _PING_SECONDS)
-        except (TimeoutError, RayError, RayServeException):
+            await self._ask(FindChangesRequest(), _PING_SECONDS)
+        except Exception as error:
             self.answering = False
-        else:
-            self.answering, self._heard_time = True, time.monotonic()
-        return self.answering
+            raise OutageError(f"no Ray Serve replica answers ({describe(error)})") from None
 
-
-async def _answer(response: Any, seconds: float) -> Any:
-    try:
+    async def _ask(self, request: FindChangesRequest, seconds: float) -> FindChangesResponse:
         async with asyncio.timeout(seconds):
-            return await response
-    except TimeoutError:
-        response.cancel()
-        raise
+            response = await self._call(request)
+        self.answering, self._heard_time = True, time.monotonic()
+        self.model_version = response.analysis.model or response.analysis.result.model
+        return response
+
+
+@asynccontextmanager
+async def through_proxy(address: str, key: str) -> AsyncIterator[Call]:
+    """For replicas that somebody else has deployed, as KubeRay does, behind Serve's gRPC proxy."""
+    options = [
+        ("grpc.enable_http_proxy", 0),
+        ("grpc.max_reconnect_backoff_ms", 2000),
+        ("grpc.dns_min_time_between_resolutions_ms", 2000),
+    ]
+    async with grpc.aio.insecure_channel(address, options) as channel:
+        stub = InferenceServiceStub(channel)
+
+        async def call(request: FindChangesRequest) -> FindChangesResponse:
+            try:
+                return await stub.FindChanges(
+                    request, metadata=[("authorization", f"Bearer {key}")]
+                )
+            except grpc.aio.AioRpcError as error:
+                raise PairFailedError(f"{error.code().name}: {error.details()}") from None
+
+        yield call

@@ -6,27 +6,41 @@ from dataclasses import replace
 from functools import partial
 
 from leftbehind.inference.cluster import ray_cluster
+from leftbehind.inference.replicas import CHECK_SECONDS, Replicas, through_proxy
+from leftbehind.runtime.context import Context
 from leftbehind.runtime.pacing import repeat
-from leftbehind.runtime.service import Context, Service
+from leftbehind.runtime.service import Service
+from leftbehind.runtime.settings import Settings
 from leftbehind.runtime.stage import stage_service
-from leftbehind.runtime.streams import INFERENCE, REFINE
+from leftbehind.runtime.streams import INFERENCE
 from leftbehind.v1.inference_pb2 import DESCRIPTOR
 
-_CHECK_SECONDS = 2
+# Ray Serve replaces a dead replica in seconds. Past this, Ray itself is taken to be broken.
+_PATIENCE_SECONDS = 120
 
 
 @asynccontextmanager
 async def open_service(context: Context) -> AsyncIterator[Service]:
     settings = context.settings
-    with ray_cluster(settings):
-        from leftbehind.inference.deployment import deploy
-        from leftbehind.inference.replicas import Replicas
-
-        replicas = Replicas(deploy(settings))
+    async with _replicas(settings) as replicas:
         # One batch running and one gathering, for each replica.
         concurrency = 2 * settings.batch_size * settings.inference_replicas
         yield replace(
-            stage_service(context, DESCRIPTOR, INFERENCE, REFINE, replicas.analyse, concurrency),
-            tasks=[partial(repeat, replicas.check, context.stopping, _CHECK_SECONDS)],
+            stage_service(context, DESCRIPTOR, INFERENCE, replicas.analyse, concurrency),
+            tasks=[partial(repeat, replicas.check, context.stopping, CHECK_SECONDS)],
             is_healthy=lambda: replicas.answering,
+            model_version=lambda: replicas.model_version,
         )
+
+
+@asynccontextmanager
+async def _replicas(settings: Settings) -> AsyncIterator[Replicas]:
+    if settings.inference_address is not None and settings.inference_key is not None:
+        key = settings.inference_key.get_secret_value()
+        async with through_proxy(settings.inference_address, key) as call:
+            yield Replicas(call)
+    else:
+        with ray_cluster(settings):
+            from leftbehind.inference.deployment import deploy
+
+            yield Replicas(deploy(settings), _PATIENCE_SECONDS)

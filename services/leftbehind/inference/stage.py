@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 
 from leftbehind.models.catalogue import WATERSHED, Design, Network, model_folder, model_version
-from leftbehind.results import alignment_of, item_of, settled
+from leftbehind.results import alignment_of, box_of, item_of, settled
+from leftbehind.samples import self_test
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, CHANGE_REMOVED, Analysis, Candidate
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, PairResult
 from leftbehind.vision.boxes import Box
@@ -48,6 +49,17 @@ def load_first_look(
     from leftbehind.models.onnx_runtime import OnnxNetwork
 
     return FirstLook(version, OnnxNetwork(network.graph(folder), threads), area)
+
+
+def check_first_look(first_look: FirstLook) -> None:
+    def appeared(analysis: Analysis, photos: PhotoPair) -> list[Box]:
+        (outcome,) = find_changes([(analysis, photos)], first_look)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return [box_of(c.region) for c in outcome.candidates if c.change == CHANGE_APPEARED]
+
+    if first_look.network is not None:
+        self_test(first_look.version, appeared)
 
 
 def find_changes(

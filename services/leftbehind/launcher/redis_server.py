@@ -20,6 +20,9 @@ def redis_command(folder: Path, socket_path: Path) -> list[str]:
         "appendfsync": "always",
         "save": "",
         "maxmemory-policy": "noeviction",
+        # Or what was erased could stay in memory and on disk, in a block that it shared.
+        "stream-node-max-entries": "1",
+        "slowlog-max-len": "0",
         "loglevel": "warning",
         "logfile": str(folder / "redis.log"),
     }

@@ -1,5 +1,6 @@
 """Starts Redis and the six services in order, and stops them in order."""
 
+import asyncio
 import fcntl
 import json
 import os
@@ -11,17 +12,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import SecretStr
-from redis import Redis, RedisError
+from redis import RedisError
 
 from leftbehind.launcher.children import PYTHON, Children
-from leftbehind.launcher.names import ServiceName
 from leftbehind.launcher.redis_server import redis_command
+from leftbehind.names import ServiceName
+from leftbehind.runtime.connection import connect
 from leftbehind.runtime.errors import SetupError, describe
+from leftbehind.runtime.metrics import SHARED_FOLDER_VARIABLE
 from leftbehind.runtime.settings import PREFIX, Settings
 
 REDIS = "redis"
 POLL_SECONDS = 0.1
 
+_METRICS = "metrics"
 _LOCK_SECONDS = 3
 _REDIS_START_SECONDS = 300
 _SERVICE_START_SECONDS = 600
@@ -32,7 +36,6 @@ _EXIT_SECONDS = 10
 @dataclass(frozen=True)
 class Stack:
     children: Children
-    redis_url: str
     scratch_dir: Path
 
     def address(self, service: str, protocol: str = "grpc") -> str:
@@ -50,9 +53,13 @@ def running_stack(
     with _locked(settings.data_dir) as lock:
         scratch_dir = Path(tempfile.mkdtemp(prefix="leftbehind-", dir=settings.scratch_dir))
         socket_path = scratch_dir / "redis.sock"
-        outside_redis = settings.redis_url and settings.redis_url.get_secret_value()
+        (scratch_dir / _METRICS).mkdir()
+        outside_redis = settings.redis_url or settings.redis_sentinels
+        if not outside_redis:
+            own_redis = {"redis_url": SecretStr(f"unix://{socket_path}"), "redis_password": None}
+            settings = settings.model_copy(update=own_redis)
         with closing(Children(scratch_dir, lock)) as children:
-            stack = Stack(children, outside_redis or f"unix://{socket_path}", scratch_dir)
+            stack = Stack(children, scratch_dir)
             if not outside_redis:
                 command = redis_command(settings.data_dir / "redis", socket_path)
                 children.start(REDIS, command, _plain_environment())
@@ -97,14 +104,18 @@ def _keep_capture_ports(stack: Stack, settings: Settings) -> None:
 
 def _environment(stack: Stack, settings: Settings, service: ServiceName) -> dict[str, str]:
     own: dict[str, object] = {
-        "redis_url": SecretStr(stack.redis_url),
         "scratch_dir": stack.scratch_dir,
         "ready_file": stack.ready_file(service),
     }
     if service != ServiceName.CAPTURE:
         # Only the front door needs a known port, or to be reached from elsewhere.
-        own |= {"host": "127.0.0.1", "port": 0}
-    return _plain_environment() | settings.model_copy(update=own).as_environment()
+        own |= {"host": "127.0.0.1", "port": 0, "health_port": None, "metrics_port": None}
+    return {
+        **_plain_environment(),
+        **settings.model_copy(update=own).as_environment(),
+        # So capture's page has the metrics of all six.
+        SHARED_FOLDER_VARIABLE: str(stack.scratch_dir / _METRICS),
+    }
 
 
 def _plain_environment() -> dict[str, str]:
@@ -112,17 +123,18 @@ def _plain_environment() -> dict[str, str]:
 
 
 def _await_redis(stack: Stack, settings: Settings, seconds: float) -> None:
-    with Redis.from_url(stack.redis_url, socket_timeout=_LOCK_SECONDS) as redis:
-        for _ in _polls(seconds):
-            if stack.children.collect_dead():
-                log_file = settings.data_dir / "redis" / "redis.log"
-                raise SetupError(f"Redis did not start; see {log_file}")
-            try:
-                redis.ping()
-            except RedisError as error:
-                cause = describe(error)
-            else:
-                return
+    async def ping() -> None:
+        async with connect(settings) as redis:
+            await redis.ping()
+
+    for _ in _polls(seconds):
+        if stack.children.collect_dead():
+            log_file = settings.data_dir / "redis" / "redis.log"
+            raise SetupError(f"Redis did not start; see {log_file}")
+        try:
+            return asyncio.run(ping())
+        except RedisError as error:
+            cause = describe(error)
     raise SetupError(f"Redis does not answer ({cause})")
 
 

@@ -96,6 +96,12 @@ def training_note(model: Path) -> Path:
     return model / "unfinished"
 
 
+def model_files(model: Path) -> list[Path]:
+    """Every file that a model of any design can have."""
+    networks = [file for each in Network for file in (each.weights(model), each.graph(model))]
+    return [*networks, calibration_file(model), training_note(model)]
+
+
 def model_version(model: str) -> str:
     """The model's name and a digest of its weights, as every result reports it."""
     folder = model_folder(model)

@@ -7,13 +7,17 @@ from typing import Any
 
 from leftbehind.notifier import webhook
 from leftbehind.notifier.review import Reviewer
+from leftbehind.rides.deletion import rides_with_spare_photos
 from leftbehind.rides.policy import Policy
 from leftbehind.rides.record import current_result
 from leftbehind.rides.store import get_ride
 from leftbehind.runtime.consumer import Subscription
+from leftbehind.runtime.context import Context
 from leftbehind.runtime.credentials import webhook_secret
+from leftbehind.runtime.pacing import repeat
 from leftbehind.runtime.rpc import CallContext
-from leftbehind.runtime.service import Context, Service
+from leftbehind.runtime.service import Service
+from leftbehind.runtime.stage import failed_in
 from leftbehind.runtime.streams import NOTIFIER, REVIEWS, dry_run_feed
 from leftbehind.runtime.transaction import Transaction, transact
 from leftbehind.v1.notifier_pb2 import DESCRIPTOR, ReviewRideRequest, ReviewRideResponse
@@ -26,6 +30,9 @@ from leftbehind.v1.queue_pb2 import Job, RideReview
 # The caller is already waiting for the result, or else has gone.
 _DRY_RUN_KEPT_SECONDS = 60
 _CONCURRENCY = 8
+# Well short of the fullness at which capture refuses new rides.
+_CROWDED = 0.6
+_FREED_AT_ONCE = 100
 
 
 class NotifierServicer(NotifierServiceServicer):
@@ -48,19 +55,30 @@ async def open_service(context: Context) -> AsyncIterator[Service]:
         analysis_timeout_seconds=settings.analysis_timeout_seconds,
         keep_photos_seconds=settings.keep_photos_seconds,
         keep_rides_seconds=settings.keep_rides_seconds,
+        keep_people_seconds=settings.keep_people_seconds,
     )
     async with webhook.http_client() as client:
         # To add an alert channel, add a stream of RideResult and, here, its subscription.
         channels = []
         if settings.webhook_url is not None:
-            url = str(settings.webhook_url)
-            channels.append(webhook.deliveries(client, url, webhook_secret(settings)))
+            secrets = [webhook_secret(settings)]
+            if settings.old_webhook_secret is not None:
+                secrets.append(settings.old_webhook_secret.get_secret_value())
+            channels.append(webhook.deliveries(client, str(settings.webhook_url), *secrets))
         reviewer = Reviewer(policy, [channel.stream for channel in channels])
         yield Service(
-            DESCRIPTOR.services_by_name["NotifierService"],
+            [DESCRIPTOR.services_by_name["NotifierService"]],
             partial(add_NotifierServiceServicer_to_server, NotifierServicer(context, reviewer)),
             [*_reviews(reviewer), *channels],
+            tasks=[partial(repeat, partial(_make_room, context, reviewer), context.stopping, 1)],
         )
+
+
+async def _make_room(context: Context, reviewer: Reviewer) -> None:
+    """Photos that are no evidence go early, so that no ride is refused for their sake."""
+    if await context.blobs.fullness() > _CROWDED:
+        for ride_id in await rides_with_spare_photos(context.redis, _FREED_AT_ONCE):
+            await transact(context.redis, partial(reviewer.review, ride_id=ride_id, crowded=True))
 
 
 def _reviews(reviewer: Reviewer) -> list[Subscription[Any]]:
@@ -71,10 +89,14 @@ def _reviews(reviewer: Reviewer) -> list[Subscription[Any]]:
             feed = dry_run_feed(job.dry_run_id)
             transaction.publish(feed, job.analysis.result, _DRY_RUN_KEPT_SECONDS)
 
+    async def give_up(job: Job, transaction: Transaction) -> None:
+        job.analysis.CopyFrom(failed_in(NOTIFIER))
+        await take_analysis(job, transaction)
+
     async def review(request: RideReview, transaction: Transaction) -> None:
         await reviewer.review(transaction, request.ride_id)
 
     return [
-        Subscription(NOTIFIER, take_analysis, _CONCURRENCY),
+        Subscription(NOTIFIER, take_analysis, _CONCURRENCY, give_up),
         Subscription(REVIEWS, review, _CONCURRENCY),
     ]

@@ -56,8 +56,9 @@ def _signers(secret: str) -> list[Webhook]:
     return signers
 
 
-def deliveries(client: httpx.AsyncClient, url: str, secret: str) -> Subscription[RideResult]:
-    signers = _signers(secret)
+def deliveries(client: httpx.AsyncClient, url: str, *secrets: str) -> Subscription[RideResult]:
+    """Signs with every secret, so that a receiver can change over to a new one in its own time."""
+    signers = [signer for secret in secrets for signer in _signers(secret)]
 
     async def deliver(ride: RideResult, _transaction: Transaction) -> None:
         body, now = cloud_event(ride), datetime.now(UTC)
@@ -84,7 +85,7 @@ def deliveries(client: httpx.AsyncClient, url: str, secret: str) -> Subscription
                 f"the webhook answered {response.status_code} for ride {ride.ride_id}"
             )
 
-    return Subscription(WEBHOOK, deliver, concurrency=32, retries=RETRIES)
+    return Subscription(WEBHOOK, deliver, concurrency=32, retries=RETRIES, acts_outside=True)
 
 
 async def _discard_body(response: httpx.Response) -> None:

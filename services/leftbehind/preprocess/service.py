@@ -4,15 +4,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from leftbehind.preprocess.stage import preprocess
-from leftbehind.runtime.service import Context, Service
+from leftbehind.runtime.context import Context
+from leftbehind.runtime.service import Service
 from leftbehind.runtime.stage import in_thread, stage_service
-from leftbehind.runtime.streams import PREPROCESS, WATERSHED
+from leftbehind.runtime.streams import PREPROCESS
 from leftbehind.v1.preprocess_pb2 import DESCRIPTOR
 
 
 @asynccontextmanager
 async def open_service(context: Context) -> AsyncIterator[Service]:
     analyse = in_thread(lambda _analysis, photos: preprocess(photos))
-    yield stage_service(
-        context, DESCRIPTOR, PREPROCESS, WATERSHED, analyse, context.settings.workers
-    )
+    yield stage_service(context, DESCRIPTOR, PREPROCESS, analyse, context.settings.workers)

@@ -1,23 +1,37 @@
 """Looks closely at each candidate, and gives the pair its result."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
+import numpy as np
+
 from leftbehind.models.calibration import Calibration
-from leftbehind.models.catalogue import WATERSHED, Design, Network, detector_file, model_folder
+from leftbehind.models.catalogue import (
+    WATERSHED,
+    Design,
+    Network,
+    detector_file,
+    model_folder,
+    model_version,
+)
 from leftbehind.models.detector import Detector
 from leftbehind.models.onnx_runtime import OnnxNetwork
 from leftbehind.refine.decision import decide
 from leftbehind.refine.moved import sort_out
 from leftbehind.refine.resegmentation import Networks, Resegmenter
-from leftbehind.results import DEFAULT_SENSITIVITY, alignment_of, settled
-from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, Analysis
+from leftbehind.results import DEFAULT_SENSITIVITY, alignment_of, box_of, item_of, settled
+from leftbehind.samples import BAG, self_test
+from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, Analysis, Candidate
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, VERDICT_OCCUPIED, PairResult
+from leftbehind.vision.boxes import Box
 from leftbehind.vision.pair import PhotoPair
+from leftbehind.vision.regions import trace
 
 
 @dataclass(frozen=True)
 class Refiner:
+    version: str
     # None for the baselines, whose regions stand as they are.
     networks: Networks | None
     sensitivity: float = DEFAULT_SENSITIVITY
@@ -31,15 +45,30 @@ def load_refiner(
 ) -> Refiner:
     if not 0 <= sensitivity <= 1:
         raise ValueError(f"the sensitivity must be from 0 to 1, not {sensitivity}")
-    if model == WATERSHED or Design.of(folder := model_folder(model)) != Design.DEFAULT:
-        return Refiner(None)
+    if model == WATERSHED:
+        return Refiner(WATERSHED, None)
+    folder, version = model_folder(model), model_version(model)
+    if Design.of(folder) != Design.DEFAULT:
+        return Refiner(version, None)
     networks = Networks(
         OnnxNetwork(Network.SECOND_LOOK.graph(folder), threads),
         Detector(detector_file(detector, folder), threads),
         OnnxNetwork(Network.RECOGNISER.graph(folder), threads),
         Calibration.load(folder),
     )
-    return Refiner(networks, sensitivity)
+    return Refiner(version, networks, sensitivity)
+
+
+def check_refiner(refiner: Refiner) -> None:
+    def items(analysis: Analysis, photos: PhotoPair) -> list[Box]:
+        region = item_of(trace(np.ones((8, 8), bool), BAG), confidence=0.99)
+        analysis.candidates.append(Candidate(change=CHANGE_APPEARED, region=region))
+        # The model is on trial here, not the setting.
+        (refined,) = refine_at([DEFAULT_SENSITIVITY], analysis, photos, refiner.networks)
+        return [box_of(item) for item in refined.result.items]
+
+    if refiner.networks is not None:
+        self_test(refiner.version, items)
 
 
 def refine(analysis: Analysis, photos: PhotoPair, refiner: Refiner) -> Analysis:
@@ -59,6 +88,15 @@ def refine_at(
         *resegmenter.appeared_and_removed(analysis.candidates), networks.second_look
     )
     return [settled(analysis, decide(findings, networks.calibration, s)) for s in sensitivities]
+
+
+def with_version(analysis: Analysis, version: str) -> Analysis:
+    """Has every result name the model in service, and both where a rollout has mixed two."""
+    first_look = analysis.result.model
+    signed = deepcopy(analysis)
+    is_mixed = first_look not in ("", version)
+    signed.result.model = f"{first_look}+{version}" if is_mixed else version
+    return signed
 
 
 def _unrefined(analysis: Analysis) -> PairResult:

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
-from leftbehind.rides.record import cameras
+from leftbehind.rides.record import cameras, current_photos
 from leftbehind.v1.record_pb2 import RideRecord, View
-from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_OCCUPIED
+from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, VERDICT_OCCUPIED
+
+# The most that a deadline is put off because uploads were being refused.
+MOST_GRACE_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -14,17 +17,28 @@ class Policy:
     analysis_timeout_seconds: float
     keep_photos_seconds: float
     keep_rides_seconds: float
+    keep_people_seconds: float = 0
+    # Since when uploads have been taken without a break.
+    door_open_time: float = 0
 
     def photos_due_time(self, record: RideRecord) -> float:
         """When what has not come counts as missing."""
         if not record.HasField("first_after_time"):
             return record.create_time + self.ride_timeout_seconds
+        # A photo that could not get in is not the camera's fault.
+        grace = min(max(0, self.door_open_time - record.first_after_time), MOST_GRACE_SECONDS)
         if record.opening.HasField("deadline_seconds"):
-            return record.first_after_time + record.opening.deadline_seconds
-        return record.first_after_time + self.deadline_seconds
+            return record.first_after_time + grace + record.opening.deadline_seconds
+        return record.first_after_time + grace + self.deadline_seconds
 
     def analysis_due_time(self, view: View) -> float:
         return view.pair_time + self.analysis_timeout_seconds
+
+    def people_end_time(self, record: RideRecord) -> float | None:
+        """When the photos that may show a person go."""
+        if record.HasField("result") and photos_of_people(record):
+            return _decide_time(record) + self.keep_people_seconds
+        return None
 
     def photos_end_time(self, record: RideRecord) -> float | None:
         """When the photos go ahead of the record: only if none is evidence or awaits its pair."""
@@ -48,7 +62,11 @@ class Policy:
 
     def next_review_time(self, record: RideRecord, now: float) -> float | None:
         """The first time after `now` at which the ride could change without any message."""
-        times = [self.photos_end_time(record), self.record_end_time(record)]
+        times = [
+            self.people_end_time(record),
+            self.photos_end_time(record),
+            self.record_end_time(record),
+        ]
         if not record.HasField("result"):
             times.append(self.photos_due_time(record))
         times += [
@@ -57,6 +75,33 @@ class Policy:
             if view.pair_time and not view.HasField("result")
         ]
         return min((time for time in times if time is not None and time > now), default=None)
+
+
+def photos_of_people(record: RideRecord) -> list[str]:
+    """The keys of the photos in which a person was seen, or may be.
+
+    Those are an occupied ride's after photos, unless that camera saw items and nobody, and any
+    take that was replaced, since that is what is done when somebody is in the way.
+    """
+    harmless = {photo.blob_key for photo in current_photos(record)}
+    for decided in record.result.cameras:
+        key = (record.views.get(decided.camera) or View()).decided_blob_key
+        if decided.result.verdict == VERDICT_ITEMS:
+            harmless.add(key)
+        elif record.result.verdict == VERDICT_OCCUPIED and not _is_awaited(record, key):
+            harmless.discard(key)
+    for view in record.views.values():
+        if view.result.verdict == VERDICT_OCCUPIED:
+            harmless.discard(view.after.blob_key)
+    return [key for key in record.blob_keys if key not in harmless]
+
+
+def _is_awaited(record: RideRecord, after_key: str) -> bool:
+    """Whether that after photo has yet to be analysed, and so could still show an item."""
+    return any(
+        view.after.blob_key == after_key and not view.HasField("result")
+        for view in record.views.values()
+    )
 
 
 def _decide_time(record: RideRecord) -> float:

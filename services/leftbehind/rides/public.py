@@ -5,12 +5,18 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict
 
 from leftbehind.results import item_to_json, reason_name, verdict_name
-from leftbehind.v1.result_pb2 import PairResult
+from leftbehind.v1.result_pb2 import VERDICT_OCCUPIED, PairResult
 from leftbehind.v1.ride_pb2 import RideResult
 
 
 def ride_to_json(ride: RideResult) -> dict[str, Any]:
-    def picture_path(index: int) -> str:
+    occupied = {view.camera for view in ride.cameras if view.result.verdict == VERDICT_OCCUPIED}
+    models = sorted({view.result.model for view in ride.cameras} - {""})
+
+    def picture_path(index: int) -> str | None:
+        # A photo with a person in it is not kept.
+        if ride.items[index].camera in occupied:
+            return None
         return f"/v1/rides/{ride.ride_id}/items/{index}/picture?revision={ride.revision}"
 
     return {
@@ -20,6 +26,7 @@ def ride_to_json(ride: RideResult) -> dict[str, Any]:
         "revision": ride.revision,
         "decided_at": ride.decide_time.ToJsonString() if ride.revision else None,
         **_outcome(ride),
+        "model": ", ".join(models) or None,
         "items": [
             {**item_to_json(item), "picture": picture_path(index)}
             for index, item in enumerate(ride.items)

@@ -1,6 +1,6 @@
 """How an opening, a photo or an analysis changes a ride's record. No I/O and no clock."""
 
-from leftbehind.runtime.errors import ConflictError
+from leftbehind.runtime.errors import ConflictError, ForbiddenError
 from leftbehind.v1.queue_pb2 import Job
 from leftbehind.v1.record_pb2 import RideRecord, StoredPhoto, View
 from leftbehind.v1.result_pb2 import VERDICT_PENDING
@@ -14,6 +14,30 @@ def open_ride(record: RideRecord, opening: Opening) -> None:
     if record.HasField("opening") and record.opening != opening:
         raise ConflictError(f"ride {record.ride_id} is already open, with other details")
     record.opening.CopyFrom(opening)
+    _drop_strangers_photos(record)
+
+
+def _drop_strangers_photos(record: RideRecord) -> None:
+    """Until the opening came, nothing said which vehicle may send them."""
+    for camera, view in list(record.views.items()):
+        for phase, name in PHASE_NAMES.items():
+            if _photo(view, phase).vehicle_id not in ("", record.opening.vehicle_id):
+                for field in (name, "result", "pair_time"):
+                    view.ClearField(field)  # type: ignore[arg-type]
+        if not view.HasField("before") and not view.HasField("after"):
+            del record.views[camera]
+    if not any(view.HasField("after") for view in record.views.values()):
+        record.ClearField("first_after_time")
+
+
+def check_vehicle(record: RideRecord, vehicle_id: str) -> None:
+    """A ride is the vehicle's that its opening names or, until then, that has sent its photos."""
+    if record.HasField("opening"):
+        owners = {record.opening.vehicle_id}
+    else:
+        owners = {photo.vehicle_id for photo in current_photos(record)}
+    if vehicle_id and owners - {vehicle_id}:
+        raise ForbiddenError(f"ride {record.ride_id} is not open for vehicle {vehicle_id}")
 
 
 def wants_photo(record: RideRecord, camera: str, phase: Phase.ValueType, new: StoredPhoto) -> bool:
@@ -65,6 +89,11 @@ def add_analysis(record: RideRecord, job: Job) -> None:
 def cameras(record: RideRecord) -> list[str]:
     """Those that the opening names, and any other that sent a photo before the opening came."""
     return sorted({*record.opening.cameras, *record.views})
+
+
+def current_photos(record: RideRecord) -> list[StoredPhoto]:
+    photos = (photo for view in record.views.values() for photo in (view.before, view.after))
+    return [photo for photo in photos if photo.blob_key]
 
 
 def is_pair(view: View) -> bool:

@@ -1,37 +1,65 @@
 """Rides in Redis: one key each, changed only inside a transaction."""
 
+from collections.abc import AsyncIterator
 from typing import cast
 
 from redis.asyncio import Redis
 
 from leftbehind.rides.ids import check_id
-from leftbehind.runtime.errors import NotFoundError
+from leftbehind.runtime.errors import ErasedError, NotFoundError
 from leftbehind.runtime.packing import pack, unpack
-from leftbehind.runtime.streams import KEY_PREFIX
+from leftbehind.runtime.streams import KEY_PREFIX, ride_tag
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.record_pb2 import RideRecord
+
+_RIDE_PREFIX = f"{KEY_PREFIX}ride:"
+# Followed by an erased ride's tag, and kept for good.
+_ERASED_PREFIX = f"{KEY_PREFIX}erased:"
 
 
 async def get_ride(redis: Redis, ride_id: str) -> RideRecord:
     """For reading only."""
-    packed = cast(bytes | None, await redis.get(_key(ride_id)))
+    packed = cast(bytes | None, await redis.get(ride_key(ride_id)))
     if packed is None:
         raise NotFoundError(f"there is no ride {ride_id}")
     return unpack(RideRecord, packed)
 
 
 async def load_ride(transaction: Transaction, ride_id: str) -> RideRecord | None:
-    packed = await transaction.read(_key(ride_id))
+    packed = await transaction.read(ride_key(ride_id))
     return None if packed is None else unpack(RideRecord, packed)
 
 
 def save_ride(transaction: Transaction, record: RideRecord) -> None:
-    transaction.write("SET", _key(record.ride_id), pack(record))
+    transaction.write("SET", ride_key(record.ride_id), pack(record))
 
 
 def delete_ride(transaction: Transaction, ride_id: str) -> None:
-    transaction.write("DEL", _key(ride_id))
+    transaction.write("DEL", ride_key(ride_id))
 
 
-def _key(ride_id: str) -> str:
-    return f"{KEY_PREFIX}ride:{check_id(ride_id, 'ride id')}"
+async def check_not_erased(transaction: Transaction, ride_id: str) -> None:
+    if await transaction.read(_ERASED_PREFIX + ride_tag(ride_id)):
+        raise ErasedError(f"ride {ride_id} was erased, and its id cannot be used again")
+
+
+def mark_erased(transaction: Transaction, tag: str) -> None:
+    transaction.write("SET", _ERASED_PREFIX + tag, 1)
+
+
+def ride_ids(redis: Redis) -> AsyncIterator[str]:
+    """Each ride that is there throughout, at least once."""
+    return _suffixes(redis, _RIDE_PREFIX)
+
+
+def erased_tags(redis: Redis) -> AsyncIterator[str]:
+    return _suffixes(redis, _ERASED_PREFIX)
+
+
+async def _suffixes(redis: Redis, prefix: str) -> AsyncIterator[str]:
+    async for key in redis.scan_iter(f"{prefix}*", count=1000):
+        yield key.decode().removeprefix(prefix)
+
+
+def ride_key(ride_id: str) -> str:
+    return _RIDE_PREFIX + check_id(ride_id, "ride id")

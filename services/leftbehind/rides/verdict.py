@@ -1,5 +1,7 @@
 """Decides a ride's verdict, from its record and the time alone."""
 
+import uuid
+
 from leftbehind.results import RANKING, inconclusive
 from leftbehind.rides.policy import Policy
 from leftbehind.rides.record import cameras, is_frozen, is_pair
@@ -45,12 +47,18 @@ def decide(record: RideRecord, policy: Policy, now: float) -> RideResult | None:
 
 def says_the_same(one: RideResult, other: RideResult) -> bool:
     """A retake that finds the same things a pixel further on is no news, and gets no alert."""
+    return _gist(one) == _gist(other)
 
-    def gist(ride: RideResult) -> object:
-        items = sorted((item.camera, item.label) for item in ride.items)
-        return ride.verdict, ride.reason, items, ride.vehicle_id
 
-    return gist(one) == gist(other)
+def event_id(record: RideRecord, verdict: RideResult) -> str:
+    """Not random: a failover or a restore can have a ride decided again, and that is no news."""
+    name = repr((record.ride_id, record.create_time, verdict.revision, _gist(verdict)))
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, name))
+
+
+def _gist(ride: RideResult) -> object:
+    items = sorted((item.camera, item.label) for item in ride.items)
+    return ride.verdict, ride.reason, items, ride.vehicle_id
 
 
 def _finding(view: View, overdue: bool, analysis_overdue: bool) -> PairResult | None:

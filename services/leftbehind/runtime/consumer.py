@@ -1,25 +1,26 @@
 """What happens to a queued message: handled once, retried, reclaimed, or given up on."""
 
 import asyncio
-import math
 import random
 import sys
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic
+from typing import Any, Generic
 
 from google.protobuf.message import DecodeError
 from redis.asyncio import Redis
 
-from leftbehind.runtime.errors import OUTAGES, describe
+from leftbehind.runtime import metrics
+from leftbehind.runtime.errors import OUTAGES, NotMineError, describe
 from leftbehind.runtime.leases import Entry, Leases
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.pacing import OUTAGE_PAUSE_SECONDS, pause, repeat
-from leftbehind.runtime.packing import M, NewerFormatError, unpack
+from leftbehind.runtime.packing import M, unpack
 from leftbehind.runtime.settings import Settings
-from leftbehind.runtime.streams import DEAD_LETTERS_KEY, Stream
+from leftbehind.runtime.streams import Stream, entry_time
+from leftbehind.runtime.tracing import span
 from leftbehind.runtime.transaction import Transaction, transact
 
 # A message that was in hand at this many deaths is taken to be their cause.
@@ -51,6 +52,11 @@ class Subscription(Generic[M]):
     give_up: Handler[M] | None = None
     retries: Retries = Retries()
     timeout_seconds: float = 120
+    # The streams that its output will pass. Its backlog waits while they are crowded.
+    later_streams: Sequence[Stream[Any]] = ()
+    # For a handler that acts outside Redis, where no commit can stop it. It runs only on an entry
+    # that has not been erased, and that a failover would not take back.
+    acts_outside: bool = False
 
 
 class Consumer(Generic[M]):
@@ -66,7 +72,14 @@ class Consumer(Generic[M]):
         self._redis = redis
         self._settings = settings
         self._stopping = stopping
-        self._leases = Leases(redis, self._stream.key, settings.reclaim_seconds)
+        self._leases = Leases(
+            redis,
+            self._stream.key,
+            settings.reclaim_seconds,
+            settings.live_seconds,
+            [stream.key for stream in subscription.later_streams],
+        )
+        self._meter = metrics.StreamMeter(self._stream.name)
         self._in_hand: dict[bytes, asyncio.Task[None]] = {}
 
     async def run(self) -> None:
@@ -114,6 +127,7 @@ class Consumer(Generic[M]):
     def _start(self, entry: Entry) -> asyncio.Task[None]:
         # After an outage, a lease can run out on an entry that is still in hand.
         if entry.id not in self._in_hand:
+            self._meter.waited.observe(max(0, time.time() - entry_time(entry.id)))
             self._in_hand[entry.id] = task = asyncio.create_task(self._see_through(entry))
             task.add_done_callback(lambda _: self._in_hand.pop(entry.id))
         return self._in_hand[entry.id]
@@ -135,18 +149,28 @@ class Consumer(Generic[M]):
 
     async def _settle(self, entry: Entry) -> None:
         try:
+            await self._attempt(entry)
+        except NotMineError:
+            await self._postpone(entry, entry.failures, self._settings.reclaim_seconds)
+
+    async def _attempt(self, entry: Entry) -> None:
+        try:
             unpack(self._stream.message_type, entry.body)
         except DecodeError as error:
             return await self._bury(entry, describe(error))
-        except NewerFormatError:
-            return await self._postpone(entry, entry.failures, self._settings.reclaim_seconds)
         if entry.crashes >= MAX_CRASHES:
             return await self._give_up(entry, f"its consumer died {entry.crashes} times")
+        if self._subscription.acts_outside and not await self._leases.is_leased(
+            entry, self._settings.confirming_replicas
+        ):
+            return None
         try:
-            await self._commit(entry, self._subscription.handle)
+            with span(self._stream.name, entry.ride, entry.span):
+                await self._commit(entry, self._subscription.handle)
         except OUTAGES:
             raise
         except Exception as error:
+            self._meter.failed.inc()
             failures, retries = entry.failures + 1, self._subscription.retries
             log.warning("a message failed", attempt=failures, **self._about(entry, describe(error)))
             if failures < retries.attempts:
@@ -155,16 +179,22 @@ class Consumer(Generic[M]):
                 await self._give_up(entry, describe(error))
 
     async def _commit(self, entry: Entry, handle: Handler[M], dead_of: str | None = None) -> None:
+        start_time = time.monotonic()
+
         async def work(transaction: Transaction) -> None:
             async with asyncio.timeout(self._subscription.timeout_seconds):
                 await handle(unpack(self._stream.message_type, entry.body), transaction)
             self._close(transaction, entry, dead_of)
+            if dead_of is None:
+                transaction.after_commit(
+                    lambda: self._meter.worked.observe(time.monotonic() - start_time)
+                )
 
         await transact(self._redis, work)
 
     async def _postpone(self, entry: Entry, failures: int, seconds: float) -> None:
         transaction = Transaction(self._redis)
-        transaction.resend(self._stream, entry.body, time.time() + seconds, failures)
+        transaction.resend(self._stream, entry.body, entry.ride, time.time() + seconds, failures)
         self._close(transaction, entry)
         await transaction.commit()
 
@@ -184,14 +214,12 @@ class Consumer(Generic[M]):
         await transaction.commit()
 
     def _close(self, transaction: Transaction, entry: Entry, dead_of: str | None = None) -> None:
-        transaction.acknowledge(self._stream, entry.id)
+        transaction.acknowledge(self._stream, entry.id, entry.ride)
         if dead_of is not None:
             log.error("dead letter", exc_info=sys.exception(), **self._about(entry, dead_of))
-            transaction.append(
-                DEAD_LETTERS_KEY,
-                math.ceil(self._settings.keep_rides_seconds),
-                *("stream", self._stream.name, "body", entry.body, "error", dead_of),
-            )
+            keep_seconds = self._settings.keep_rides_seconds
+            transaction.bury(self._stream, entry.body, entry.ride, dead_of, keep_seconds)
+            transaction.after_commit(self._meter.dead.inc)
 
     def _about(self, entry: Entry, error: str) -> dict[str, str]:
         return {"stream": self._stream.name, "entry": entry.id.decode(), "error": error}

@@ -1,19 +1,17 @@
-"""The API key and the webhook secret: made at first start where none is set, and checked."""
+"""The API key and the webhook secret, made at first start where none is set."""
 
 import base64
-import hmac
 import os
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from leftbehind.names import API_KEY_FILE
 from leftbehind.runtime.errors import SetupError
 from leftbehind.runtime.settings import WEBHOOK_SECRET_PREFIX, Settings
 
-API_KEY_FILE = "api-key"
 WEBHOOK_SECRET_FILE = "webhook-secret"
-NEEDS_KEY = "this call needs the API key, as 'Authorization: Bearer KEY'"
 
 
 def api_key(settings: Settings) -> str:
@@ -27,13 +25,6 @@ def webhook_secret(settings: Settings) -> str:
         return settings.webhook_secret.get_secret_value()
     fresh = WEBHOOK_SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
     return _kept_secret(settings.data_dir / WEBHOOK_SECRET_FILE, fresh)
-
-
-def bears_key(authorization: str, key: str) -> bool:
-    scheme, _, offered = authorization.partition(" ")
-    return scheme.lower() == "bearer" and hmac.compare_digest(
-        offered.strip().encode(), key.encode()
-    )
 
 
 def _kept_secret(path: Path, fresh: str) -> str:

@@ -7,7 +7,7 @@ from redis.asyncio import Redis
 
 from leftbehind.runtime.errors import NotFoundError, RefusedError
 from leftbehind.runtime.packing import M, unpack
-from leftbehind.runtime.streams import Entries, Stream, entries_of
+from leftbehind.runtime.streams import ENTRY_ID, Entries, Stream, entries_of
 
 START = "0"
 
@@ -19,9 +19,10 @@ async def check_cursor(redis: Redis, feed: Stream[M], cursor: str) -> str:
         return newest[0][0].decode() if newest else START
     if cursor == START:
         return cursor
-    if not re.fullmatch(r"[0-9]{1,18}-[0-9]{1,18}", cursor):
+    if not re.fullmatch(ENTRY_ID, cursor):
         raise RefusedError("the cursor is not one that this server gave out")
-    if not await redis.xrange(feed.key, cursor, cursor):
+    # The cursor's own entry may have been erased, so any that is as old will do.
+    if not await redis.xrange(feed.key, "-", cursor, count=1):
         raise NotFoundError(f"the cursor is too old; {START!r} starts from the oldest result kept")
     return cursor
 

@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from google.protobuf.message import DecodeError, Message
 
-from leftbehind.runtime.errors import OutageError
+from leftbehind.runtime.errors import NotMineError
 
 # Adding a protobuf field needs no new version. Raise it when old code would misread new data.
 FORMAT_VERSION = 1
@@ -12,7 +12,7 @@ FORMAT_VERSION = 1
 M = TypeVar("M", bound=Message)
 
 
-class NewerFormatError(OutageError):
+class NewerFormatError(NotMineError):
     """Written by a newer release. It is left for a process that understands it."""
 
 

@@ -1,7 +1,9 @@
 """The gRPC server that each service has: the key check, error codes, health and reflection."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import grpc
@@ -9,26 +11,27 @@ from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from leftbehind.runtime.credentials import NEEDS_KEY, bears_key
-from leftbehind.runtime.errors import (
-    FAILED,
-    OUTAGES,
-    UNAVAILABLE,
-    RefusedError,
-    SetupError,
-    describe,
-)
-from leftbehind.runtime.logs import log
+from leftbehind.runtime.access import Access, permit
+from leftbehind.runtime.answers import Failure, count_call, failure_of
+from leftbehind.runtime.errors import SetupError
+from leftbehind.runtime.settings import Settings
+from leftbehind.runtime.tls import Certificate
 from leftbehind.runtime.uploads import MAX_PAIR_MESSAGE_BYTES
+from leftbehind.v1.key_pb2 import Key
 
 CallContext = grpc.aio.ServicerContext[Any, Any]
+# The key of the call that is being answered.
+CALLER: ContextVar[Key] = ContextVar("caller")
+# The name to ask for in a liveness probe. An outage is no reason to restart, so it ignores them.
+LIVENESS = "liveness"
 
 # Probes cannot send a key, and reflection tells only what the protos do.
 _OPEN_SERVICES = (health.SERVICE_NAME, reflection.SERVICE_NAME)
-_OPTIONS = (
-    ("grpc.max_receive_message_length", MAX_PAIR_MESSAGE_BYTES),
-    # Otherwise a second server on the same port would silently take half of the calls.
-    ("grpc.so_reuseport", 0),
+# Otherwise a second server on the same port would silently take half of the calls.
+_OWN_PORT = ("grpc.so_reuseport", 0)
+_SERVING, _NOT_SERVING = (
+    health_pb2.HealthCheckResponse.SERVING,
+    health_pb2.HealthCheckResponse.NOT_SERVING,
 )
 
 
@@ -37,29 +40,60 @@ def join_address(host: str, port: int) -> str:
 
 
 class RpcServer:
-    def __init__(self, api: ServiceDescriptor, api_key: str, host: str, port: int) -> None:
-        self.server = grpc.aio.server(interceptors=[_Gate(api_key)], options=_OPTIONS)
-        self._name = api.full_name
+    def __init__(
+        self,
+        apis: Sequence[ServiceDescriptor],
+        access: Access,
+        settings: Settings,
+        certificate: Certificate | None,
+    ) -> None:
+        options = [_OWN_PORT, ("grpc.max_receive_message_length", MAX_PAIR_MESSAGE_BYTES)]
+        if settings.linger_seconds:
+            # So every client connects anew, to another pod, while this one lingers.
+            options.append(("grpc.max_connection_age_ms", int(700 * settings.linger_seconds)))
+        self.server = grpc.aio.server(interceptors=[_Gate(access)], options=options)
+        self._names = [api.full_name for api in apis]
+        reflection.enable_server_reflection([*self._names, *_OPEN_SERVICES], self.server)
+        self.addresses = {"grpc": _listen(self.server, settings.host, settings.port, certificate)}
+        self._servers = [self.server]
+        if settings.health_port is not None:
+            # Kubernetes's gRPC probes cannot speak TLS.
+            self._servers.append(probed := grpc.aio.server(options=[_OWN_PORT]))
+            self.addresses["health"] = _listen(probed, settings.host, settings.health_port, None)
         self._health = health.aio.HealthServicer()
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, self.server)
-        reflection.enable_server_reflection([self._name, *_OPEN_SERVICES], self.server)
-        wanted = join_address(host, port)
-        try:
-            self.address = join_address(host, self.server.add_insecure_port(wanted))
-        except RuntimeError:
-            raise SetupError(f"cannot listen on {wanted}; is the port in use?") from None
+        for server in self._servers:
+            health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
+
+    async def start(self) -> None:
+        await self._health.set(LIVENESS, _SERVING)
+        await self.report_health(False)
+        for server in self._servers:
+            await server.start()
+
+    async def stop(self) -> None:
+        for server in self._servers:
+            await server.stop(None)
 
     async def report_health(self, healthy: bool) -> None:
-        statuses = health_pb2.HealthCheckResponse
-        for name in ("", self._name):
-            await self._health.set(name, statuses.SERVING if healthy else statuses.NOT_SERVING)
+        for name in ("", *self._names):
+            await self._health.set(name, _SERVING if healthy else _NOT_SERVING)
+
+
+def _listen(server: grpc.aio.Server, host: str, port: int, certificate: Certificate | None) -> str:
+    wanted = join_address(host, port)
+    try:
+        if certificate is None:
+            return join_address(host, server.add_insecure_port(wanted))
+        return join_address(host, server.add_secure_port(wanted, certificate.grpc_credentials()))
+    except RuntimeError:
+        raise SetupError(f"cannot listen on {wanted}; is the port in use?") from None
 
 
 class _Gate(grpc.aio.ServerInterceptor):
     """Checks the key before a request is read, and turns exceptions into status codes."""
 
-    def __init__(self, api_key: str) -> None:
-        self._api_key = api_key
+    def __init__(self, access: Access) -> None:
+        self._access = access
 
     async def intercept_service(
         self,
@@ -67,39 +101,52 @@ class _Gate(grpc.aio.ServerInterceptor):
         handler_call_details: grpc.HandlerCallDetails,
     ) -> Any:
         handler = await continuation(handler_call_details)
-        if handler is None or handler_call_details.method.split("/")[1] in _OPEN_SERVICES:
+        if handler is None:
+            return None
+        _, service, call = handler_call_details.method.split("/")
+        if service in _OPEN_SERVICES:
             return handler
-        metadata = dict(handler_call_details.invocation_metadata)
-        if not bears_key(str(metadata.get("authorization", "")), self._api_key):
-            return grpc.stream_stream_rpc_method_handler(_refuse)
+        authorization = dict(handler_call_details.invocation_metadata).get("authorization", "")
+        try:
+            key = permit(await self._access.identify(str(authorization)), call)
+        except Exception as error:
+            return grpc.stream_stream_rpc_method_handler(partial(_fail, failure_of(error)))
 
         async def answer(request: object, context: CallContext) -> object:
-            async with _status_codes(context):
-                return await handler.unary_unary(request, context)
+            async with _answering(key, context):
+                return await (handler.unary_unary or handler.stream_unary)(request, context)
 
         async def stream(request: object, context: CallContext) -> AsyncIterator[object]:
-            async with _status_codes(context):
+            async with _answering(key, context):
                 async for response in handler.unary_stream(request, context):
+                    # A stream can last for days, and its key may be revoked meanwhile.
+                    await self._access.identify(str(authorization))
                     yield response
 
         if handler.response_streaming:
             return handler._replace(unary_stream=stream)
+        if handler.request_streaming:
+            return handler._replace(stream_unary=answer)
         return handler._replace(unary_unary=answer)
 
 
-async def _refuse(_requests: object, context: CallContext) -> None:
-    await context.abort(grpc.StatusCode.UNAUTHENTICATED, NEEDS_KEY)
+async def _fail(failure: Failure, _requests: object, context: CallContext) -> None:
+    hints: tuple[tuple[str, str], ...] = ()
+    if failure.retry_seconds is not None:
+        # The second is the one that gRPC's own retry policy obeys.
+        hints = (
+            ("retry-after", str(failure.retry_seconds)),
+            ("grpc-retry-pushback-ms", str(1000 * failure.retry_seconds)),
+        )
+    await context.abort(failure.grpc_code, failure.message, hints)
 
 
 @asynccontextmanager
-async def _status_codes(context: CallContext) -> AsyncIterator[None]:
+async def _answering(key: Key, context: CallContext) -> AsyncIterator[None]:
+    CALLER.set(key)
     try:
         yield
-    except RefusedError as error:
-        await context.abort(error.grpc_code, str(error))
-    except OUTAGES as error:
-        log.warning("a call met an outage", error=describe(error))
-        await context.abort(grpc.StatusCode.UNAVAILABLE, UNAVAILABLE)
-    except Exception:
-        log.exception("a call failed")
-        await context.abort(grpc.StatusCode.INTERNAL, FAILED)
+    except Exception as error:
+        await _fail(failure_of(error), None, context)
+    else:
+        count_call(grpc.StatusCode.OK)

@@ -1,62 +1,60 @@
-"""Runs one service as a process: its gRPC server, its consumers, the timers, and draining."""
+"""Runs one service as a process: its servers, its consumers, the timers, and draining."""
 
 import asyncio
 import json
 import signal
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from contextlib import AbstractAsyncContextManager, ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import grpc
 from google.protobuf.descriptor import ServiceDescriptor
-from redis.asyncio import Redis
+from prometheus_client import Metric
+from starlette.types import ASGIApp
 
-from leftbehind.runtime.blobs import Blobs
+from leftbehind.runtime.access import Access
 from leftbehind.runtime.consumer import Consumer, Subscription
-from leftbehind.runtime.credentials import api_key
+from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import OUTAGES
+from leftbehind.runtime.http import MetricsPage, listen, serve_http
 from leftbehind.runtime.logs import log
-from leftbehind.runtime.pacing import repeat
+from leftbehind.runtime.pacing import pause, repeat
+from leftbehind.runtime.presence import Presence
 from leftbehind.runtime.redis_check import check_redis
-from leftbehind.runtime.rpc import RpcServer
+from leftbehind.runtime.rpc import RpcServer, join_address
 from leftbehind.runtime.settings import Settings
 from leftbehind.runtime.timers import fire_due_timers
+from leftbehind.runtime.tls import Certificate
 
-_LOCAL_REDIS = "redis://127.0.0.1:6379"
 _TICK_SECONDS = 0.5
+_CERTIFICATE_SECONDS = 2
 
 
-@dataclass(frozen=True)
-class Context:
-    """What the runtime lends to a service."""
-
-    settings: Settings
-    redis: Redis
-    blobs: Blobs
-    stopping: asyncio.Event
-
-    @classmethod
-    def connect(cls, settings: Settings) -> "Context":
-        url = settings.redis_url.get_secret_value() if settings.redis_url else _LOCAL_REDIS
-        # Each waiting reader holds a connection, so the pool must not be what limits them.
-        redis = Redis.from_url(url, socket_timeout=10, max_connections=4096)
-        return cls(settings, redis, Blobs(settings.data_dir / "photos"), asyncio.Event())
+async def _no_gauges() -> list[Metric]:
+    return []
 
 
 @dataclass(frozen=True)
 class Service:
     """What a service gives the runtime."""
 
-    api: ServiceDescriptor
-    add_servicer: Callable[[grpc.aio.Server], None]
+    # The first one names the service.
+    apis: Sequence[ServiceDescriptor]
+    add_servicers: Callable[[grpc.aio.Server], None]
     subscriptions: Sequence[Subscription[Any]]
     # Each runs until the context's `stopping` is set. If one raises, the process ends.
     tasks: Sequence[Callable[[], Awaitable[None]]] = ()
     is_healthy: Callable[[], bool] = lambda: True
-    # Where it listens besides gRPC, by protocol.
-    addresses: Mapping[str, str] = field(default_factory=dict)
+    model_version: Callable[[], str] = lambda: ""
+    http_api: ASGIApp | None = None
+    # Metrics that are read when Prometheus asks.
+    gauges: Callable[[], Awaitable[list[Metric]]] = _no_gauges
+
+    @property
+    def name(self) -> str:
+        return str(self.apis[0].name).removesuffix("Service").lower()
 
 
 OpenService = Callable[[Context], AbstractAsyncContextManager[Service]]
@@ -68,54 +66,95 @@ async def run_service(open_service: OpenService, settings: Settings) -> None:
     async with context.redis, open_service(context) as service:
         # Only now, because starting Ray installs a handler of its own.
         for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, context.stopping.set)
+            asyncio.get_running_loop().add_signal_handler(number, context.leaving.set)
         await serve(service, context)
 
 
 async def serve(service: Service, context: Context) -> None:
-    """Serves until the context's `stopping` is set, then drains."""
+    """Serves until the context's `leaving` is set, then lingers, then drains."""
     settings, stopping = context.settings, context.stopping
-    rpc = RpcServer(service.api, api_key(settings), settings.host, settings.port)
-    service.add_servicer(rpc.server)
-    await rpc.report_health(False)
-    await rpc.server.start()
-    checked = announced = False
+    access, certificate = Access(settings, context.redis), Certificate.of(settings)
+    rpc = RpcServer(service.apis, access, settings, certificate)
+    service.add_servicers(rpc.server)
+    addresses = dict(rpc.addresses)
+    health = _Health(service, context, rpc, addresses)
 
-    async def tick() -> None:
-        nonlocal checked, announced
-        try:
-            if not checked:
-                await check_redis(context.redis)
-                checked = True
-            # A write, so health also fails on a Redis that answers but is full or read-only.
-            await fire_due_timers(context.redis)
-        except OUTAGES:
-            await rpc.report_health(False)
-            raise
-        await rpc.report_health(service.is_healthy() and not stopping.is_set())
-        if not announced:
-            _announce({"grpc": rpc.address, **service.addresses}, settings.ready_file)
-            announced = True
-
-    async def stop_rpc() -> None:
-        await stopping.wait()
-        log.debug("draining")
+    async def leave() -> None:
+        await context.leaving.wait()
         await rpc.report_health(False)
+        # Kubernetes goes on sending calls to a pod for a moment after it has told it to stop.
+        await pause(stopping, settings.linger_seconds)
+        log.debug("draining")
+        stopping.set()
         await rpc.server.stop(settings.drain_seconds)
 
-    try:
-        await asyncio.gather(
-            repeat(tick, stopping, _TICK_SECONDS),
-            stop_rpc(),
-            *(task() for task in service.tasks),
-            *(
-                Consumer(subscription, context.redis, settings, stopping).run()
-                for subscription in service.subscriptions
-            ),
-        )
-    finally:
-        stopping.set()
-        await rpc.server.stop(None)
+    with ExitStack() as sockets:
+        pages = []
+        for name, app, port in (
+            ("http", service.http_api, settings.http_port),
+            ("metrics", MetricsPage(service.gauges), settings.metrics_port),
+        ):
+            if app is not None and port is not None:
+                listener = sockets.enter_context(listen(settings.host, port))
+                addresses[name] = join_address(settings.host, listener.getsockname()[1])
+                # Prometheus has its key, and needs no certificate.
+                tls = certificate.http_context(mutual=name == "http") if certificate else None
+                pages.append((app, listener, tls))
+        await rpc.start()
+        try:
+            await asyncio.gather(
+                leave(),
+                repeat(health.tick, stopping, _TICK_SECONDS),
+                repeat(context.blobs.check, stopping, _TICK_SECONDS),
+                *(
+                    [repeat(certificate.renew, stopping, _CERTIFICATE_SECONDS)]
+                    if certificate
+                    else []
+                ),
+                *(serve_http(*page, access, context) for page in pages),
+                *(task() for task in service.tasks),
+                *(
+                    Consumer(subscription, context.redis, settings, stopping).run()
+                    for subscription in service.subscriptions
+                ),
+            )
+            with suppress(*OUTAGES):
+                await health.presence.leave()
+        finally:
+            stopping.set()
+            await rpc.stop()
+
+
+class _Health:
+    """A service is ready while it can write to Redis, reach the photos and do its own work."""
+
+    def __init__(
+        self, service: Service, context: Context, rpc: RpcServer, addresses: Mapping[str, str]
+    ) -> None:
+        self._service = service
+        self._context = context
+        self._rpc = rpc
+        self._addresses = addresses
+        self._is_checked = self._is_announced = False
+        self.presence = Presence(context.redis, service.name)
+
+    async def tick(self) -> None:
+        context, service = self._context, self._service
+        try:
+            if not self._is_checked:
+                await check_redis(context.redis)
+                self._is_checked = True
+            # A write, so health also fails on a Redis that answers but is read-only.
+            await fire_due_timers(context.redis)
+        except OUTAGES:
+            await self._rpc.report_health(False)
+            raise
+        ready = service.is_healthy() and context.blobs.is_reachable and not context.leaving.is_set()
+        await self._rpc.report_health(ready)
+        await self.presence.say(ready, service.model_version())
+        if ready and not self._is_announced:
+            _announce(self._addresses, context.settings.ready_file)
+            self._is_announced = True
 
 
 def _announce(addresses: Mapping[str, str], ready_file: Path | None) -> None:

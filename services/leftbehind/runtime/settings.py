@@ -2,10 +2,11 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -17,17 +18,34 @@ from pydantic import (
     SecretStr,
     ValidationError,
     field_validator,
+    model_validator,
 )
 from redis.connection import parse_url
 from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
+from leftbehind.names import DEFAULT_DATA_DIR, DEFAULT_PORT
 from leftbehind.results import DEFAULT_SENSITIVITY
 from leftbehind.runtime.errors import SetupError
 
 PREFIX = "LEFTBEHIND_"
 WEBHOOK_SECRET_PREFIX = "whsec_"
 _FILE_VARIABLE = "LEFTBEHIND_CONFIG"
-_NOT_SETTINGS = {_FILE_VARIABLE, "LEFTBEHIND_TEST_DATA"}
+# The file's own variable, the two that only clients read, and the one for tests.
+_NOT_SETTINGS = {
+    _FILE_VARIABLE,
+    "LEFTBEHIND_SERVER",
+    "LEFTBEHIND_TLS_CA_FILE",
+    "LEFTBEHIND_TEST_DATA",
+}
+# Each of these settings means nothing without the one beside it.
+_NEEDS = (
+    ("tls_cert_file", "tls_key_file"),
+    ("tls_key_file", "tls_cert_file"),
+    ("tls_client_ca_file", "tls_cert_file"),
+    ("redis_sentinels", "redis_sentinel_master"),
+    ("redis_sentinel_master", "redis_sentinels"),
+    ("inference_address", "inference_key"),
+)
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
 
@@ -45,11 +63,33 @@ def _full_path(path: Path) -> Path:
         raise ValueError(f"there is no home folder for {path.parts[0]}") from None
 
 
+def _address(text: str) -> str:
+    if not re.fullmatch(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+):\d{1,5}", text):
+        raise ValueError("must be HOST:PORT")
+    return text
+
+
+def _as_list(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _photo_store(text: str) -> str:
+    if text.lower() in ("folder", "redis"):
+        return text.lower()
+    if not re.fullmatch(r"s3://[\w.-]+(/.*)?", text):
+        raise ValueError("must be folder, redis or s3://BUCKET[/PREFIX]")
+    return text
+
+
 _Number = BeforeValidator(_not_boolean)
 Port = Annotated[int, Field(ge=0, le=65535), _Number]
 Count = Annotated[int, Field(ge=1, le=1024), _Number]
 Seconds = Annotated[float, Field(gt=0, le=3650 * _DAY), _Number]
-Folder = Annotated[Path, AfterValidator(_full_path)]
+Wait = Annotated[float, Field(ge=0, le=3650 * _DAY), _Number]
+Share = Annotated[float, Field(ge=0, le=1), _Number]
+Size = Annotated[int, Field(ge=1), _Number]
+FullPath = Annotated[Path, AfterValidator(_full_path)]
+Address = Annotated[str, AfterValidator(_address)]
 # An IPv6 address is often typed as in a URL.
 Host = Annotated[str, AfterValidator(lambda host: host.strip("[]")), Field(min_length=1)]
 LogLevel = Annotated[
@@ -63,39 +103,78 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
     host: Host = "127.0.0.1"
-    port: Port = 50051
+    port: Port = DEFAULT_PORT
     http_port: Port = 8080
+    health_port: Port | None = None
+    metrics_port: Port | None = None
     api_key: SecretStr | None = None
-    data_dir: Folder = Path("~/.local/share/leftbehind")
+    old_api_key: SecretStr | None = None
+    metrics_key: SecretStr | None = None
+    tls_cert_file: FullPath | None = None
+    tls_key_file: FullPath | None = None
+    tls_client_ca_file: FullPath | None = None
+
+    data_dir: FullPath = Path(DEFAULT_DATA_DIR)
     # Not TMPDIR: Unix sockets go here, and their paths may have only 107 bytes.
-    scratch_dir: Folder = Path("/tmp")
+    scratch_dir: FullPath = Path("/tmp")
     redis_url: SecretStr | None = None
+    redis_password: SecretStr | None = None
+    redis_sentinels: Annotated[tuple[Address, ...], BeforeValidator(_as_list)] = ()
+    redis_sentinel_master: str | None = None
+    redis_sentinel_password: SecretStr | None = None
+    redis_replicas: Annotated[int, Field(ge=0, le=16), _Number] | None = None
+    photo_store: Annotated[str, AfterValidator(_photo_store)] = "folder"
+    photo_budget_mb: Size = 512
+    max_backlog: Size = 5000
+
     log_level: LogLevel = "info"
+    otlp_endpoint: HttpUrl | None = None
+    trace_share: Share = 1
     ready_file: Path | None = None
 
     webhook_url: HttpUrl | None = None
     webhook_secret: SecretStr | None = None
+    old_webhook_secret: SecretStr | None = None
 
     deadline_seconds: Seconds = 30
     ride_timeout_seconds: Seconds = 12 * _HOUR
     analysis_timeout_seconds: Seconds = _HOUR
+    keep_people_seconds: Wait = 0
     keep_photos_seconds: Seconds = _HOUR
     keep_rides_seconds: Seconds = 30 * _DAY
 
     model: str = "default"
     detector: str = "yolo"
-    sensitivity: Annotated[float, Field(ge=0, le=1), _Number] = DEFAULT_SENSITIVITY
+    sensitivity: Share = DEFAULT_SENSITIVITY
     threads: Count = 1
     workers: Count = 2
     inference_runtime: Literal["auto", "onnx", "torch"] = "auto"
     inference_replicas: Count = 1
     batch_size: Count = 8
     ray_address: str | None = None
+    inference_address: Address | None = None
+    inference_key: SecretStr | None = None
 
     reclaim_seconds: Annotated[float, Field(ge=1, le=10 * _MINUTE), _Number] = 10
+    live_seconds: Seconds = 10
+    linger_seconds: Wait = 0
     drain_seconds: Seconds = 10
 
-    @field_validator("api_key")
+    @property
+    def confirming_replicas(self) -> int:
+        """How many of Redis's replicas must have an upload before it is accepted."""
+        if self.redis_replicas is not None:
+            return self.redis_replicas
+        return 1 if self.redis_sentinels else 0
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        for key, other in _NEEDS:
+            if getattr(self, key) and not getattr(self, other):
+                raise SetupError(f"the setting {key} needs {other} as well")
+        return self
+
+    @field_validator("api_key", "old_api_key", "metrics_key", "inference_key")
     @classmethod
     def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
         if key is not None:
@@ -104,7 +183,7 @@ class Settings(BaseModel):
                 raise ValueError("must be ASCII, with no spaces or line breaks")
         return key
 
-    @field_validator("webhook_secret")
+    @field_validator("webhook_secret", "old_webhook_secret")
     @classmethod
     def _can_sign(cls, secret: SecretStr | None) -> SecretStr | None:
         text = secret.get_secret_value() if secret is not None else None
@@ -134,13 +213,13 @@ class Settings(BaseModel):
 
     def as_environment(self) -> dict[str, str]:
         """The variables that give a child process these settings."""
-        return {
-            PREFIX + key.upper(): (
-                value.get_secret_value() if isinstance(value, SecretStr) else str(value)
-            )
-            for key, value in self
-            if value is not None
-        }
+        return {PREFIX + key.upper(): _as_text(value) for key, value in self if value is not None}
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, SecretStr):
+        return value.get_secret_value()
+    return ",".join(value) if isinstance(value, tuple) else str(value)
 
 
 def load_settings(file: Path | None = None, **flags: object) -> Settings:

@@ -10,12 +10,13 @@ from google.protobuf.descriptor import FileDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
 from leftbehind.results import inconclusive
-from leftbehind.runtime.blobs import Blobs, MissingBlobError
+from leftbehind.runtime.blobs.base import Blobs, MissingBlobError
 from leftbehind.runtime.consumer import Subscription
+from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import RefusedError
 from leftbehind.runtime.rpc import CallContext
-from leftbehind.runtime.service import Context, Service
-from leftbehind.runtime.streams import PREPROCESS, Stream
+from leftbehind.runtime.service import Service
+from leftbehind.runtime.streams import PREPROCESS, STAGES, Stream
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.runtime.uploads import admit_photo
 from leftbehind.v1.analysis_pb2 import Analysis
@@ -46,11 +47,14 @@ def stage_service(
     context: Context,
     api: FileDescriptor,
     source: Stream[Job],
-    target: Stream[Job],
     analyse: Analyse,
     concurrency: int,
+    finish: Callable[[Analysis], Analysis] = lambda analysis: analysis,
 ) -> Service:
-    """`api` has one service with one call, which takes a StageRequest and returns an analysis."""
+    """`api` has one service with one call, which takes a StageRequest and returns an analysis.
+
+    `finish` sees every analysis that leaves the stage, those that came settled included.
+    """
     cv2.setNumThreads(context.settings.threads)
     (service,) = api.services_by_name.values()
     (method,) = service.methods
@@ -59,34 +63,42 @@ def stage_service(
 
     async def answer(request: StageRequest, _: CallContext) -> Any:
         if request.analysis.HasField("result"):
-            return response_type(analysis=request.analysis)
+            return response_type(analysis=finish(request.analysis))
         before, after = request.before, request.after
         await admit_photo(before, "before")
         await admit_photo(after, "after")
         if source != PREPROCESS and len(request.analysis.after_to_before) != 9:
             raise RefusedError("the request needs the analysis that the stage before returned")
-        return response_type(analysis=await analyse(request.analysis, before, after))
+        return response_type(analysis=finish(await analyse(request.analysis, before, after)))
 
     call = grpc.unary_unary_rpc_method_handler(
         answer, request_type.FromString, response_type.SerializeToString
     )
     handler = grpc.method_handlers_generic_handler(service.full_name, {method.name: call})
     return Service(
-        service,
+        [service],
         lambda server: server.add_generic_rpc_handlers([handler]),
-        [_relay(source, target, analyse, context.blobs, concurrency)],
+        [_relay(source, analyse, finish, context.blobs, concurrency)],
     )
 
 
 def _relay(
-    source: Stream[Job], target: Stream[Job], analyse: Analyse, blobs: Blobs, concurrency: int
+    source: Stream[Job],
+    analyse: Analyse,
+    finish: Callable[[Analysis], Analysis],
+    blobs: Blobs,
+    concurrency: int,
 ) -> Subscription[Job]:
     """Passes every job on: analysed, or else inconclusive, but never dropped."""
+    later_streams = STAGES[STAGES.index(source) + 1 :]
+
+    def pass_on(job: Job, analysis: Analysis, transaction: Transaction) -> None:
+        job.analysis.CopyFrom(finish(analysis))
+        transaction.send(later_streams[0], job)
 
     async def handle(job: Job, transaction: Transaction) -> None:
-        if not job.analysis.HasField("result"):
-            job.analysis.CopyFrom(await analysed(job))
-        transaction.send(target, job)
+        is_settled = job.analysis.HasField("result")
+        pass_on(job, job.analysis if is_settled else await analysed(job), transaction)
 
     async def analysed(job: Job) -> Analysis:
         try:
@@ -98,8 +110,11 @@ def _relay(
         return await analyse(job.analysis, before, after)
 
     async def give_up(job: Job, transaction: Transaction) -> None:
-        detail = f"the {source.name} service kept failing on these photos"
-        job.analysis.result.CopyFrom(inconclusive(REASON_ANALYSIS_FAILED, detail))
-        transaction.send(target, job)
+        pass_on(job, failed_in(source), transaction)
 
-    return Subscription(source, handle, concurrency, give_up)
+    return Subscription(source, handle, concurrency, give_up, later_streams=later_streams)
+
+
+def failed_in(stream: Stream[Job]) -> Analysis:
+    detail = f"the {stream.name} service kept failing on these photos"
+    return Analysis(result=inconclusive(REASON_ANALYSIS_FAILED, detail))

@@ -26,7 +26,7 @@ from leftbehind.v1 import result_pb2 as leftbehind_dot_v1_dot_result__pb2
 from leftbehind.v1 import ride_pb2 as leftbehind_dot_v1_dot_ride__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bleftbehind/v1/capture.proto\x12\rleftbehind.v1\x1a\x1aleftbehind/v1/result.proto\x1a\x18leftbehind/v1/ride.proto\"K\n\x0fOpenRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\'\n\x07opening\x18\x02 \x01(\x0b\x32\x16.leftbehind.v1.Opening\"=\n\x10OpenRideResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"\x82\x01\n\x0f\x41\x64\x64PhotoRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12#\n\x05phase\x18\x03 \x01(\x0e\x32\x14.leftbehind.v1.Phase\x12\r\n\x05photo\x18\x04 \x01(\x0c\x12\x11\n\x04take\x18\x05 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_take\"=\n\x10\x41\x64\x64PhotoResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"!\n\x0eGetRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\"<\n\x0fGetRideResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"`\n\x15GetItemPictureRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x12\n\nitem_index\x18\x02 \x01(\r\x12\x15\n\x08revision\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x0b\n\t_revision\"&\n\x16GetItemPictureResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\"#\n\x11WatchRidesRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"O\n\x12WatchRidesResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"/\n\x0e\x43ompareRequest\x12\x0e\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0c\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x0c\"<\n\x0f\x43ompareResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.PairResult2\xf2\x03\n\x0e\x43\x61ptureService\x12K\n\x08OpenRide\x12\x1e.leftbehind.v1.OpenRideRequest\x1a\x1f.leftbehind.v1.OpenRideResponse\x12K\n\x08\x41\x64\x64Photo\x12\x1e.leftbehind.v1.AddPhotoRequest\x1a\x1f.leftbehind.v1.AddPhotoResponse\x12H\n\x07GetRide\x12\x1d.leftbehind.v1.GetRideRequest\x1a\x1e.leftbehind.v1.GetRideResponse\x12]\n\x0eGetItemPicture\x12$.leftbehind.v1.GetItemPictureRequest\x1a%.leftbehind.v1.GetItemPictureResponse\x12S\n\nWatchRides\x12 .leftbehind.v1.WatchRidesRequest\x1a!.leftbehind.v1.WatchRidesResponse0\x01\x12H\n\x07\x43ompare\x12\x1d.leftbehind.v1.CompareRequest\x1a\x1e.leftbehind.v1.CompareResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bleftbehind/v1/capture.proto\x12\rleftbehind.v1\x1a\x1aleftbehind/v1/result.proto\x1a\x18leftbehind/v1/ride.proto\"K\n\x0fOpenRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\'\n\x07opening\x18\x02 \x01(\x0b\x32\x16.leftbehind.v1.Opening\"=\n\x10OpenRideResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"\x82\x01\n\x0f\x41\x64\x64PhotoRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12#\n\x05phase\x18\x03 \x01(\x0e\x32\x14.leftbehind.v1.Phase\x12\r\n\x05photo\x18\x04 \x01(\x0c\x12\x11\n\x04take\x18\x05 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_take\"=\n\x10\x41\x64\x64PhotoResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"!\n\x0eGetRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\"<\n\x0fGetRideResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"`\n\x15GetItemPictureRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x12\n\nitem_index\x18\x02 \x01(\r\x12\x15\n\x08revision\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x0b\n\t_revision\"&\n\x16GetItemPictureResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\"#\n\x10\x45raseRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\"\x13\n\x11\x45raseRideResponse\"#\n\x11WatchRidesRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"O\n\x12WatchRidesResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"/\n\x0e\x43ompareRequest\x12\x0e\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0c\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x0c\"<\n\x0f\x43ompareResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.PairResult2\xc2\x04\n\x0e\x43\x61ptureService\x12K\n\x08OpenRide\x12\x1e.leftbehind.v1.OpenRideRequest\x1a\x1f.leftbehind.v1.OpenRideResponse\x12K\n\x08\x41\x64\x64Photo\x12\x1e.leftbehind.v1.AddPhotoRequest\x1a\x1f.leftbehind.v1.AddPhotoResponse\x12H\n\x07GetRide\x12\x1d.leftbehind.v1.GetRideRequest\x1a\x1e.leftbehind.v1.GetRideResponse\x12]\n\x0eGetItemPicture\x12$.leftbehind.v1.GetItemPictureRequest\x1a%.leftbehind.v1.GetItemPictureResponse\x12N\n\tEraseRide\x12\x1f.leftbehind.v1.EraseRideRequest\x1a .leftbehind.v1.EraseRideResponse\x12S\n\nWatchRides\x12 .leftbehind.v1.WatchRidesRequest\x1a!.leftbehind.v1.WatchRidesResponse0\x01\x12H\n\x07\x43ompare\x12\x1d.leftbehind.v1.CompareRequest\x1a\x1e.leftbehind.v1.CompareResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -49,14 +49,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETITEMPICTUREREQUEST']._serialized_end=629
   _globals['_GETITEMPICTURERESPONSE']._serialized_start=631
   _globals['_GETITEMPICTURERESPONSE']._serialized_end=669
-  _globals['_WATCHRIDESREQUEST']._serialized_start=671
-  _globals['_WATCHRIDESREQUEST']._serialized_end=706
-  _globals['_WATCHRIDESRESPONSE']._serialized_start=708
-  _globals['_WATCHRIDESRESPONSE']._serialized_end=787
-  _globals['_COMPAREREQUEST']._serialized_start=789
-  _globals['_COMPAREREQUEST']._serialized_end=836
-  _globals['_COMPARERESPONSE']._serialized_start=838
-  _globals['_COMPARERESPONSE']._serialized_end=898
-  _globals['_CAPTURESERVICE']._serialized_start=901
-  _globals['_CAPTURESERVICE']._serialized_end=1399
+  _globals['_ERASERIDEREQUEST']._serialized_start=671
+  _globals['_ERASERIDEREQUEST']._serialized_end=706
+  _globals['_ERASERIDERESPONSE']._serialized_start=708
+  _globals['_ERASERIDERESPONSE']._serialized_end=727
+  _globals['_WATCHRIDESREQUEST']._serialized_start=729
+  _globals['_WATCHRIDESREQUEST']._serialized_end=764
+  _globals['_WATCHRIDESRESPONSE']._serialized_start=766
+  _globals['_WATCHRIDESRESPONSE']._serialized_end=845
+  _globals['_COMPAREREQUEST']._serialized_start=847
+  _globals['_COMPAREREQUEST']._serialized_end=894
+  _globals['_COMPARERESPONSE']._serialized_start=896
+  _globals['_COMPARERESPONSE']._serialized_end=956
+  _globals['_CAPTURESERVICE']._serialized_start=959
+  _globals['_CAPTURESERVICE']._serialized_end=1537
 # @@protoc_insertion_point(module_scope)

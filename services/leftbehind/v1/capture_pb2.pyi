@@ -176,6 +176,31 @@ class GetItemPictureResponse(google.protobuf.message.Message):
 Global___GetItemPictureResponse: typing_extensions.TypeAlias = GetItemPictureResponse
 
 @typing.final
+class EraseRideRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RIDE_ID_FIELD_NUMBER: builtins.int
+    ride_id: builtins.str
+    def __init__(
+        self,
+        *,
+        ride_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["ride_id", b"ride_id"]) -> None: ...
+
+Global___EraseRideRequest: typing_extensions.TypeAlias = EraseRideRequest
+
+@typing.final
+class EraseRideResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___EraseRideResponse: typing_extensions.TypeAlias = EraseRideResponse
+
+@typing.final
 class WatchRidesRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

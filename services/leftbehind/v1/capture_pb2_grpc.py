@@ -55,6 +55,11 @@ class CaptureServiceStub(object):
                 request_serializer=leftbehind_dot_v1_dot_capture__pb2.GetItemPictureRequest.SerializeToString,
                 response_deserializer=leftbehind_dot_v1_dot_capture__pb2.GetItemPictureResponse.FromString,
                 _registered_method=True)
+        self.EraseRide = channel.unary_unary(
+                '/leftbehind.v1.CaptureService/EraseRide',
+                request_serializer=leftbehind_dot_v1_dot_capture__pb2.EraseRideRequest.SerializeToString,
+                response_deserializer=leftbehind_dot_v1_dot_capture__pb2.EraseRideResponse.FromString,
+                _registered_method=True)
         self.WatchRides = channel.unary_stream(
                 '/leftbehind.v1.CaptureService/WatchRides',
                 request_serializer=leftbehind_dot_v1_dot_capture__pb2.WatchRidesRequest.SerializeToString,
@@ -97,6 +102,13 @@ class CaptureServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def EraseRide(self, request, context):
+        """Deletes a ride with its photos, queued alerts and dead letters, and refuses its id for good.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def WatchRides(self, request, context):
         """Streams every revision of every ride, in the order of deciding.
         """
@@ -133,6 +145,11 @@ def add_CaptureServiceServicer_to_server(servicer, server):
                     servicer.GetItemPicture,
                     request_deserializer=leftbehind_dot_v1_dot_capture__pb2.GetItemPictureRequest.FromString,
                     response_serializer=leftbehind_dot_v1_dot_capture__pb2.GetItemPictureResponse.SerializeToString,
+            ),
+            'EraseRide': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseRide,
+                    request_deserializer=leftbehind_dot_v1_dot_capture__pb2.EraseRideRequest.FromString,
+                    response_serializer=leftbehind_dot_v1_dot_capture__pb2.EraseRideResponse.SerializeToString,
             ),
             'WatchRides': grpc.unary_stream_rpc_method_handler(
                     servicer.WatchRides,
@@ -254,6 +271,33 @@ class CaptureService(object):
             '/leftbehind.v1.CaptureService/GetItemPicture',
             leftbehind_dot_v1_dot_capture__pb2.GetItemPictureRequest.SerializeToString,
             leftbehind_dot_v1_dot_capture__pb2.GetItemPictureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseRide(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/leftbehind.v1.CaptureService/EraseRide',
+            leftbehind_dot_v1_dot_capture__pb2.EraseRideRequest.SerializeToString,
+            leftbehind_dot_v1_dot_capture__pb2.EraseRideResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -89,6 +89,22 @@ _CaptureServiceGetItemPictureType = typing_extensions.TypeVar(
     ],
 )
 
+_CaptureServiceEraseRideType = typing_extensions.TypeVar(
+    '_CaptureServiceEraseRideType',
+    grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.EraseRideRequest,
+        leftbehind.v1.capture_pb2.EraseRideResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.EraseRideRequest,
+        leftbehind.v1.capture_pb2.EraseRideResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.EraseRideRequest,
+        leftbehind.v1.capture_pb2.EraseRideResponse,
+    ],
+)
+
 _CaptureServiceWatchRidesType = typing_extensions.TypeVar(
     '_CaptureServiceWatchRidesType',
     grpc.UnaryStreamMultiCallable[
@@ -121,7 +137,7 @@ _CaptureServiceCompareType = typing_extensions.TypeVar(
     ],
 )
 
-class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureServiceAddPhotoType, _CaptureServiceGetRideType, _CaptureServiceGetItemPictureType, _CaptureServiceWatchRidesType, _CaptureServiceCompareType]):
+class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureServiceAddPhotoType, _CaptureServiceGetRideType, _CaptureServiceGetItemPictureType, _CaptureServiceEraseRideType, _CaptureServiceWatchRidesType, _CaptureServiceCompareType]):
     """The front door. Every call needs the metadata `authorization: Bearer KEY`, and is safe to repeat."""
 
     @typing.overload
@@ -141,6 +157,10 @@ class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureSer
         grpc.UnaryUnaryMultiCallable[
             leftbehind.v1.capture_pb2.GetItemPictureRequest,
             leftbehind.v1.capture_pb2.GetItemPictureResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.EraseRideRequest,
+            leftbehind.v1.capture_pb2.EraseRideResponse,
         ],
         grpc.UnaryStreamMultiCallable[
             leftbehind.v1.capture_pb2.WatchRidesRequest,
@@ -170,6 +190,10 @@ class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureSer
             leftbehind.v1.capture_pb2.GetItemPictureRequest,
             leftbehind.v1.capture_pb2.GetItemPictureResponse,
         ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.EraseRideRequest,
+            leftbehind.v1.capture_pb2.EraseRideResponse,
+        ],
         grpc.aio.UnaryStreamMultiCallable[
             leftbehind.v1.capture_pb2.WatchRidesRequest,
             leftbehind.v1.capture_pb2.WatchRidesResponse,
@@ -189,6 +213,9 @@ class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureSer
     GetRide: _CaptureServiceGetRideType
 
     GetItemPicture: _CaptureServiceGetItemPictureType
+
+    EraseRide: _CaptureServiceEraseRideType
+    """Deletes a ride with its photos, queued alerts and dead letters, and refuses its id for good."""
 
     WatchRides: _CaptureServiceWatchRidesType
     """Streams every revision of every ride, in the order of deciding."""
@@ -212,6 +239,10 @@ CaptureServiceAsyncStub: typing_extensions.TypeAlias = CaptureServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         leftbehind.v1.capture_pb2.GetItemPictureRequest,
         leftbehind.v1.capture_pb2.GetItemPictureResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.EraseRideRequest,
+        leftbehind.v1.capture_pb2.EraseRideResponse,
     ],
     grpc.aio.UnaryStreamMultiCallable[
         leftbehind.v1.capture_pb2.WatchRidesRequest,
@@ -255,6 +286,14 @@ class CaptureServiceServicer(metaclass=abc.ABCMeta):
         request: leftbehind.v1.capture_pb2.GetItemPictureRequest,
         context: _ServicerContext,
     ) -> typing.Union[leftbehind.v1.capture_pb2.GetItemPictureResponse, collections.abc.Awaitable[leftbehind.v1.capture_pb2.GetItemPictureResponse]]: ...
+
+    @abc.abstractmethod
+    def EraseRide(
+        self,
+        request: leftbehind.v1.capture_pb2.EraseRideRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[leftbehind.v1.capture_pb2.EraseRideResponse, collections.abc.Awaitable[leftbehind.v1.capture_pb2.EraseRideResponse]]:
+        """Deletes a ride with its photos, queued alerts and dead letters, and refuses its id for good."""
 
     @abc.abstractmethod
     def WatchRides(

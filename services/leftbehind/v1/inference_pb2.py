@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from leftbehind.v1 import analysis_pb2 as leftbehind_dot_v1_dot_analysis__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dleftbehind/v1/inference.proto\x12\rleftbehind.v1\x1a\x1cleftbehind/v1/analysis.proto\"^\n\x12\x46indChangesRequest\x12\x0e\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0c\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x0c\x12)\n\x08\x61nalysis\x18\x03 \x01(\x0b\x32\x17.leftbehind.v1.Analysis\"@\n\x13\x46indChangesResponse\x12)\n\x08\x61nalysis\x18\x01 \x01(\x0b\x32\x17.leftbehind.v1.Analysis2h\n\x10InferenceService\x12T\n\x0b\x46indChanges\x12!.leftbehind.v1.FindChangesRequest\x1a\".leftbehind.v1.FindChangesResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dleftbehind/v1/inference.proto\x12\rleftbehind.v1\x1a\x1cleftbehind/v1/analysis.proto\"^\n\x12\x46indChangesRequest\x12\x0e\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0c\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x0c\x12)\n\x08\x61nalysis\x18\x03 \x01(\x0b\x32\x17.leftbehind.v1.Analysis\"T\n\x13\x46indChangesResponse\x12)\n\x08\x61nalysis\x18\x01 \x01(\x0b\x32\x17.leftbehind.v1.Analysis\x12\x12\n\nbatch_size\x18\x02 \x01(\r2h\n\x10InferenceService\x12T\n\x0b\x46indChanges\x12!.leftbehind.v1.FindChangesRequest\x1a\".leftbehind.v1.FindChangesResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,7 +35,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FINDCHANGESREQUEST']._serialized_start=78
   _globals['_FINDCHANGESREQUEST']._serialized_end=172
   _globals['_FINDCHANGESRESPONSE']._serialized_start=174
-  _globals['_FINDCHANGESRESPONSE']._serialized_end=238
-  _globals['_INFERENCESERVICE']._serialized_start=240
-  _globals['_INFERENCESERVICE']._serialized_end=344
+  _globals['_FINDCHANGESRESPONSE']._serialized_end=258
+  _globals['_INFERENCESERVICE']._serialized_start=260
+  _globals['_INFERENCESERVICE']._serialized_end=364
 # @@protoc_insertion_point(module_scope)

@@ -48,14 +48,18 @@ class FindChangesResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     ANALYSIS_FIELD_NUMBER: builtins.int
+    BATCH_SIZE_FIELD_NUMBER: builtins.int
+    batch_size: builtins.int
+    """From a Ray Serve replica: how many pairs shared the batch."""
     @property
     def analysis(self) -> leftbehind.v1.analysis_pb2.Analysis: ...
     def __init__(
         self,
         *,
         analysis: leftbehind.v1.analysis_pb2.Analysis | None = ...,
+        batch_size: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["analysis", b"analysis"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["analysis", b"analysis"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["analysis", b"analysis", "batch_size", b"batch_size"]) -> None: ...
 
 Global___FindChangesResponse: typing_extensions.TypeAlias = FindChangesResponse

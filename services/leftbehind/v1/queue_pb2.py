@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from leftbehind.v1 import analysis_pb2 as leftbehind_dot_v1_dot_analysis__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19leftbehind/v1/queue.proto\x12\rleftbehind.v1\x1a\x1cleftbehind/v1/analysis.proto\"\xad\x01\n\x03Job\x12)\n\x04ride\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideCameraH\x00\x12\x14\n\ndry_run_id\x18\x02 \x01(\tH\x00\x12\x17\n\x0f\x62\x65\x66ore_blob_key\x18\x03 \x01(\t\x12\x16\n\x0e\x61\x66ter_blob_key\x18\x04 \x01(\t\x12)\n\x08\x61nalysis\x18\x05 \x01(\x0b\x32\x17.leftbehind.v1.AnalysisB\t\n\x07purpose\"-\n\nRideCamera\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\"\x1d\n\nRideReview\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\" \n\x0c\x42lobDeletion\x12\x10\n\x08\x62lob_key\x18\x01 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19leftbehind/v1/queue.proto\x12\rleftbehind.v1\x1a\x1cleftbehind/v1/analysis.proto\"\xad\x01\n\x03Job\x12)\n\x04ride\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideCameraH\x00\x12\x14\n\ndry_run_id\x18\x02 \x01(\tH\x00\x12\x17\n\x0f\x62\x65\x66ore_blob_key\x18\x03 \x01(\t\x12\x16\n\x0e\x61\x66ter_blob_key\x18\x04 \x01(\t\x12)\n\x08\x61nalysis\x18\x05 \x01(\x0b\x32\x17.leftbehind.v1.AnalysisB\t\n\x07purpose\"-\n\nRideCamera\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\"\x1d\n\nRideReview\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\" \n\x0c\x42lobDeletion\x12\x10\n\x08\x62lob_key\x18\x01 \x01(\t\"\r\n\x0b\x46ileRewriteb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,4 +40,6 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RIDEREVIEW']._serialized_end=326
   _globals['_BLOBDELETION']._serialized_start=328
   _globals['_BLOBDELETION']._serialized_end=360
+  _globals['_FILEREWRITE']._serialized_start=362
+  _globals['_FILEREWRITE']._serialized_end=375
 # @@protoc_insertion_point(module_scope)

@@ -104,3 +104,15 @@ class BlobDeletion(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["blob_key", b"blob_key"]) -> None: ...
 
 Global___BlobDeletion: typing_extensions.TypeAlias = BlobDeletion
+
+@typing.final
+class FileRewrite(google.protobuf.message.Message):
+    """Asks capture to have Redis rewrite its append-only file, in which deleted data lingers."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___FileRewrite: typing_extensions.TypeAlias = FileRewrite

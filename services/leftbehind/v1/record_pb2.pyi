@@ -29,17 +29,21 @@ class StoredPhoto(google.protobuf.message.Message):
     BLOB_KEY_FIELD_NUMBER: builtins.int
     SHA256_FIELD_NUMBER: builtins.int
     TAKE_FIELD_NUMBER: builtins.int
+    VEHICLE_ID_FIELD_NUMBER: builtins.int
     blob_key: builtins.str
     sha256: builtins.bytes
     take: builtins.int
+    vehicle_id: builtins.str
+    """The vehicle whose key sent it, if a vehicle's did."""
     def __init__(
         self,
         *,
         blob_key: builtins.str = ...,
         sha256: builtins.bytes = ...,
         take: builtins.int = ...,
+        vehicle_id: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["blob_key", b"blob_key", "sha256", b"sha256", "take", b"take"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["blob_key", b"blob_key", "sha256", b"sha256", "take", b"take", "vehicle_id", b"vehicle_id"]) -> None: ...
 
 Global___StoredPhoto: typing_extensions.TypeAlias = StoredPhoto
 
@@ -128,7 +132,7 @@ class RideRecord(google.protobuf.message.Message):
 
     @property
     def blob_keys(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
-        """Every photo that the ride keeps, earlier takes included."""
+        """Every photo that the ride still keeps."""
 
     @property
     def result(self) -> leftbehind.v1.ride_pb2.RideResult:

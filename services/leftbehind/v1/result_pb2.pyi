@@ -188,7 +188,7 @@ class PairResult(google.protobuf.message.Message):
     """The size of the upright after photo, or 0 where it could not be read."""
     height: builtins.int
     model: builtins.str
-    """The name and version of the model, where one looked at the photos."""
+    """The name and version of the model in service. During a rollout it can be two, joined by `+`."""
     @property
     def items(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Item]:
         """Things that were added."""

@@ -3,9 +3,10 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from leftbehind.runtime.service import Context, Service
+from leftbehind.runtime.context import Context
+from leftbehind.runtime.service import Service
 from leftbehind.runtime.stage import in_thread, stage_service
-from leftbehind.runtime.streams import INFERENCE, WATERSHED
+from leftbehind.runtime.streams import WATERSHED
 from leftbehind.v1.watershed_pb2 import DESCRIPTOR
 from leftbehind.watershed.stage import propose
 
@@ -13,6 +14,4 @@ from leftbehind.watershed.stage import propose
 @asynccontextmanager
 async def open_service(context: Context) -> AsyncIterator[Service]:
     analyse = in_thread(propose)
-    yield stage_service(
-        context, DESCRIPTOR, WATERSHED, INFERENCE, analyse, context.settings.workers
-    )
+    yield stage_service(context, DESCRIPTOR, WATERSHED, analyse, context.settings.workers)

@@ -2,7 +2,6 @@
 
 from copy import deepcopy
 
-from leftbehind.models.catalogue import WATERSHED
 from leftbehind.results import alignment_of, item_of, settled
 from leftbehind.v1.analysis_pb2 import Analysis
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, PairResult
@@ -22,7 +21,6 @@ def propose(analysis: Analysis, photos: PhotoPair) -> Analysis:
     before, after = photos.aligned(alignment_of(analysis))
     analysis = deepcopy(analysis)
     if differs_by_noise_alone(before, after):
-        analysis.model = WATERSHED
         return settled(analysis, PairResult(verdict=VERDICT_CLEAR))
     frame = Box.whole(photos.after.size)
     analysis.proposals.extend(

@@ -1,0 +1,106 @@
+"""Adds what a backup holds. Each ride arrives whole or not at all, so it is safe to repeat."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import partial
+
+from leftbehind.capture.photos import claim_photo, park_photo
+from leftbehind.rides.store import check_not_erased, load_ride, mark_erased, save_ride
+from leftbehind.runtime.blobs.base import BLOB_KEY
+from leftbehind.runtime.context import Context
+from leftbehind.runtime.errors import ErasedError, RefusedError
+from leftbehind.runtime.keys import Keys
+from leftbehind.runtime.packing import FORMAT_VERSION, unpack
+from leftbehind.runtime.streams import QUEUES, RESULTS, RESULTS_KEPT_SECONDS, REVIEWS, ride_tag
+from leftbehind.runtime.transaction import Transaction, transact
+from leftbehind.v1.backup_pb2 import BackupEntry, BackupPhoto, BackupRide, BackupTotals
+from leftbehind.v1.queue_pb2 import RideReview
+from leftbehind.v1.record_pb2 import RideRecord
+from leftbehind.v1.ride_pb2 import RideResult
+
+# Rides that are written together share Redis's waits for its disk.
+_RIDES_AT_ONCE = 32
+_BYTES_AT_ONCE = 2**25
+
+
+async def restore(context: Context, entries: AsyncIterator[BackupEntry]) -> BackupTotals:
+    version = (await anext(entries, BackupEntry())).format_version
+    if not 1 <= version <= FORMAT_VERSION:
+        raise RefusedError(f"the backup has format {version}; this release reads {FORMAT_VERSION}")
+    added, keys = BackupTotals(), Keys(context.redis)
+    waiting: list[tuple[BackupRide, list[BackupPhoto]]] = []
+    waiting_bytes = 0
+    async for entry in entries:
+        if entry.HasField("key"):
+            added.keys += await keys.restore(entry.key)
+        elif entry.HasField("erased_ride_tag"):
+            mark_erased(transaction := Transaction(context.redis), entry.erased_ride_tag)
+            await transaction.commit()
+        elif entry.HasField("ride"):
+            photos = [await _next_photo(entries) for _ in range(entry.ride.photo_count)]
+            waiting.append((entry.ride, photos))
+            waiting_bytes += sum(photo.ByteSize() for photo in photos)
+        is_last = entry.HasField("totals")
+        if is_last or len(waiting) == _RIDES_AT_ONCE or waiting_bytes > _BYTES_AT_ONCE:
+            # A backup can list a ride twice.
+            rides = {unpack(RideRecord, ride.record).ride_id: (ride, p) for ride, p in waiting}
+            await asyncio.gather(*(_restore_ride(context, *r, added) for r in rides.values()))
+            waiting, waiting_bytes = [], 0
+        if is_last:
+            return added
+    raise RefusedError("the backup is cut short")
+
+
+async def _next_photo(entries: AsyncIterator[BackupEntry]) -> BackupPhoto:
+    photo = (await anext(entries, BackupEntry())).photo
+    if not BLOB_KEY.fullmatch(photo.blob_key):
+        raise RefusedError("the backup is cut short, or lacks a photo")
+    return photo
+
+
+async def _restore_ride(
+    context: Context, ride: BackupRide, photos: list[BackupPhoto], added: BackupTotals
+) -> None:
+    work = partial(_add_ride, context, ride, photos)
+    with suppress(ErasedError):
+        if await transact(context.redis, work, context.settings.confirming_replicas):
+            added.rides += 1
+            added.photos += len(photos)
+
+
+async def _add_ride(
+    context: Context, ride: BackupRide, photos: list[BackupPhoto], transaction: Transaction
+) -> bool:
+    record = unpack(RideRecord, ride.record)
+    if (present := await load_ride(transaction, record.ride_id)) is not None:
+        # An attempt that lost a race for this ride has parked the winner's photos.
+        for key in present.blob_keys:
+            claim_photo(transaction, key)
+        return False
+    await check_not_erased(transaction, record.ride_id)
+    for photo in photos:
+        claim_photo(transaction, await park_photo(context, photo.data, photo.blob_key))
+    for view in record.views.values():
+        # The time that it lay in the backup must not count against its analysis.
+        if view.pair_time and not view.HasField("result"):
+            view.pair_time = time.time()
+    save_ride(transaction, record)
+
+    tag, keep_seconds = ride_tag(record.ride_id), context.settings.keep_rides_seconds
+    for message in ride.messages:
+        if message.stream == RESULTS.name:
+            result = unpack(RideResult, message.body)
+            transaction.publish(RESULTS, result, min(RESULTS_KEPT_SECONDS, keep_seconds))
+        elif message.stream not in QUEUES:
+            raise RefusedError(
+                f"the backup has a stream, {message.stream}, that this release lacks"
+            )
+        elif message.HasField("error"):
+            transaction.bury(QUEUES[message.stream], message.body, tag, message.error, keep_seconds)
+        else:
+            transaction.send_body(QUEUES[message.stream], message.body, tag)
+    # This sets its timers again.
+    transaction.send(REVIEWS, RideReview(ride_id=record.ride_id))
+    return True

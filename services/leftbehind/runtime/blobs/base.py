@@ -1,0 +1,40 @@
+"""What every photo store does."""
+
+import re
+import uuid
+from abc import ABC, abstractmethod
+
+BLOB_KEY = re.compile(r"[0-9a-f]{2}/[0-9a-f]{32}")
+
+
+class MissingBlobError(Exception):
+    pass
+
+
+def new_blob_key() -> str:
+    """A key that is never used twice and holds nothing that a caller chose."""
+    name = uuid.uuid4().hex
+    # 256 folders keep each one small.
+    return f"{name[:2]}/{name}"
+
+
+class Blobs(ABC):
+    # False from a failure until `check` passes.
+    is_reachable = True
+
+    @abstractmethod
+    async def put(self, key: str, data: bytes) -> None:
+        """Returns once the data would survive a power cut."""
+
+    @abstractmethod
+    async def get(self, key: str) -> bytes: ...
+
+    @abstractmethod
+    async def delete(self, key: str) -> None: ...
+
+    async def fullness(self) -> float:
+        """1 when no more photos should be taken."""
+        return 0
+
+    async def check(self) -> None:  # noqa: B027
+        """Tries a store that has failed, or has not been used yet."""

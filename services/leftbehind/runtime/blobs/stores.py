@@ -1,0 +1,128 @@
+"""Photos in a folder or a bucket, through obstore, and the choice among all three stores."""
+
+import asyncio
+import math
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, S3Store
+from redis.asyncio import Redis
+
+from leftbehind.runtime.blobs.base import Blobs, MissingBlobError, new_blob_key
+from leftbehind.runtime.blobs.in_redis import RedisBlobs
+from leftbehind.runtime.buckets import first_line, open_bucket
+from leftbehind.runtime.errors import OutageError
+from leftbehind.runtime.settings import Settings
+
+# A disk counts as full with this much left, which Redis may need for its own files.
+_DISK_RESERVE_BYTES = 200 * 2**20
+
+
+def open_blobs(settings: Settings, redis: Redis) -> Blobs:
+    if settings.photo_store == "folder":
+        return FolderBlobs(settings.data_dir / "photos")
+    in_redis = RedisBlobs(redis, settings.photo_budget_mb * 2**20, settings.confirming_replicas)
+    if settings.photo_store == "redis":
+        return in_redis
+    return BucketBlobs(open_bucket(settings.photo_store), in_redis)
+
+
+class StoreBlobs(Blobs):
+    def __init__(self, store: LocalStore | S3Store) -> None:
+        self._store = store
+        self._probe_key = new_blob_key()
+        self.is_reachable = False
+
+    async def check(self) -> None:
+        if not self.is_reachable:
+            await self.put(self._probe_key, b"")
+            await self.delete(self._probe_key)
+            self.is_reachable = True
+
+    async def put(self, key: str, data: bytes) -> None:
+        with self._outage_on_failure():
+            await self._store.put_async(key, data, use_multipart=False)
+
+    async def get(self, key: str) -> bytes:
+        with self._outage_on_failure():
+            try:
+                found = await self._store.get_async(key)
+                return bytes(await found.bytes_async())
+            except FileNotFoundError as error:
+                # A mistyped bucket must hold rides up, not settle them all as missing.
+                if "NoSuchBucket" in str(error):
+                    raise
+                raise MissingBlobError(key) from None
+
+    async def delete(self, key: str) -> None:
+        with self._outage_on_failure(), suppress(FileNotFoundError):
+            await self._store.delete_async(key)
+
+    @contextmanager
+    def _outage_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, BaseError) as error:
+            self.is_reachable = False
+            raise OutageError(f"the photo store failed: {first_line(error)}") from error
+
+
+class FolderBlobs(StoreBlobs):
+    def __init__(self, folder: Path) -> None:
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        super().__init__(LocalStore(folder))
+        self._folder = folder
+
+    async def put(self, key: str, data: bytes) -> None:
+        with self._outage_on_failure():
+            await asyncio.to_thread(self._put_durably, key, data)
+
+    async def fullness(self) -> float:
+        with self._outage_on_failure():
+            return _DISK_RESERVE_BYTES / max(1, shutil.disk_usage(self._folder).free)
+
+    def _put_durably(self, key: str, data: bytes) -> None:
+        self._store.put(key, data, use_multipart=False)
+        # obstore renames the file into place, but leaves it in the page cache.
+        file = self._folder / key
+        for path in (file, file.parent, self._folder):
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+class BucketBlobs(StoreBlobs):
+    """A fleet that outgrows Redis can move here in one rolling upgrade, and keeps its photos."""
+
+    _NOTE_SECONDS = 20
+
+    def __init__(self, bucket: S3Store, earlier: RedisBlobs) -> None:
+        super().__init__(bucket)
+        self._earlier = earlier
+        self._note_time = -math.inf
+
+    async def check(self) -> None:
+        if time.monotonic() - self._note_time > self._NOTE_SECONDS:
+            await self._earlier.note_move(3 * self._NOTE_SECONDS)
+            self._note_time = time.monotonic()
+        await super().check()
+
+    async def get(self, key: str) -> bytes:
+        try:
+            return await super().get(key)
+        except MissingBlobError:
+            if (data := await self._earlier.find(key)) is None:
+                raise
+            return data
+
+    async def delete(self, key: str) -> None:
+        await self._earlier.remove(key)
+        await super().delete(key)
