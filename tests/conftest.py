@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from leftbehind.runtime.service import Context
+from leftbehind.runtime.context import Context
 from leftbehind.runtime.settings import Settings
 from tests.support.materials import write_materials
 from tests.support.redis_server import RedisServer

@@ -10,6 +10,7 @@ from tests.support.up import environment, leftbehind
 # In a process of its own, because a private Ray cluster changes the environment for good.
 BURST = """
 import asyncio
+from prometheus_client import REGISTRY
 from leftbehind.inference.cluster import ray_cluster
 from leftbehind.preprocess.stage import preprocess
 from leftbehind.runtime.settings import load_settings
@@ -25,15 +26,17 @@ with ray_cluster(settings):
     from leftbehind.inference.deployment import deploy
     from leftbehind.inference.replicas import PairFailedError, Replicas
 
-    handle = deploy(settings)
+    replicas = Replicas(deploy(settings))
 
     async def burst():
+        await replicas.check()
         afters = [b"not a photo" if number == 9 else after for number in range(24)]
-        calls = [Replicas(handle).analyse(analysis, before, photo) for photo in afters]
+        calls = [replicas.analyse(analysis, before, photo) for photo in afters]
         outcomes = await asyncio.gather(*calls, return_exceptions=True)
         assert isinstance(outcomes.pop(9), PairFailedError)
         assert all(outcome.candidates for outcome in outcomes), outcomes
-        assert await handle.largest_batch.remote() == settings.batch_size
+        at_most = lambda n: REGISTRY.get_sample_value("leftbehind_batch_size_bucket", {"le": n})
+        assert at_most("8.0") < at_most("16.0") == 23
 
     asyncio.run(burst())
 """
@@ -44,7 +47,7 @@ def test_a_burst_fills_batches_and_a_bad_pair_fails_alone(runtime, pytestconfig)
     run = subprocess.run(
         [sys.executable, "-c", BURST],
         cwd=pytestconfig.rootpath,
-        env=environment(inference_runtime=runtime, batch_size=7),
+        env=environment(inference_runtime=runtime, batch_size=9),
         capture_output=True,
         text=True,
         timeout=900,

@@ -1,7 +1,7 @@
 import os
 import signal
 
-from leftbehind.runtime.credentials import API_KEY_FILE
+from leftbehind.names import API_KEY_FILE
 from leftbehind.v1.result_pb2 import VERDICT_ITEMS
 from tests.support.cabins import pair_bytes
 from tests.support.up import Up, is_running, leftbehind

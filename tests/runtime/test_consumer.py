@@ -93,7 +93,12 @@ async def test_a_message_that_keeps_failing_becomes_a_dead_letter_and_holds_up_n
     assert len(attempts) == QUICK.attempts
     assert await queued(context.redis, OUT) == [RideReview(ride_id="good")]
     assert await dead_letters(context.redis) == [
-        {b"stream": b"in", b"body": pack(MESSAGE), b"error": b"ValueError: not this one"}
+        {
+            b"stream": b"in",
+            b"body": pack(MESSAGE),
+            b"ride": b"",
+            b"error": b"ValueError: not this one",
+        }
     ]
 
 

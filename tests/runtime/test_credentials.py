@@ -2,7 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from leftbehind.runtime.credentials import API_KEY_FILE, api_key, bears_key, webhook_secret
+from leftbehind.names import API_KEY_FILE
+from leftbehind.runtime.access import bears_key
+from leftbehind.runtime.credentials import api_key, webhook_secret
 from leftbehind.runtime.errors import SetupError
 from leftbehind.runtime.settings import Settings
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from leftbehind.results import inconclusive
-from leftbehind.runtime.blobs import new_blob_key
+from leftbehind.runtime.blobs.base import new_blob_key
 from leftbehind.runtime.consumer import Retries
 from leftbehind.runtime.stage import stage_service
 from leftbehind.runtime.streams import INFERENCE, WATERSHED
@@ -25,7 +25,7 @@ async def job(context):
 
 
 async def relayed(context, job, analyse):
-    (relay,) = stage_service(context, DESCRIPTOR, WATERSHED, INFERENCE, analyse, 1).subscriptions
+    (relay,) = stage_service(context, DESCRIPTOR, WATERSHED, analyse, 1).subscriptions
     await send(context.redis, WATERSHED, job)
     async with consuming(context, replace(relay, retries=Retries(attempts=1))):
         (passed_on,) = await eventually(lambda: queued(context.redis, INFERENCE))

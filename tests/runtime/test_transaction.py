@@ -41,18 +41,20 @@ async def test_of_two_holders_of_an_entry_only_one_passes_it_on(context):
     assert committed == [True]
 
 
-async def test_a_full_redis_takes_none_of_a_transaction(context):
+async def test_a_full_redis_takes_no_new_work_but_lets_the_old_finish(context):
     await send(context.redis, IN, MESSAGE)
     (entry,) = await eventually(lambda: Leases(context.redis, IN.key, 1).take_new(1))
     await context.redis.config_set("maxmemory", 1)
+
+    with pytest.raises(OutOfMemoryError):
+        await send(context.redis, IN, MESSAGE)
     transaction = Transaction(context.redis)
     transaction.acknowledge(IN, entry.id)
     transaction.send(OUT, MESSAGE)
+    await transaction.commit()
 
-    with pytest.raises(OutOfMemoryError):
-        await transaction.commit()
-
-    assert await queued(context.redis, IN) == [MESSAGE]
+    assert await queued(context.redis, IN) == []
+    assert await queued(context.redis, OUT) == [MESSAGE]
 
 
 async def test_timers_fire_once_when_due_and_can_be_moved_or_cancelled(context):

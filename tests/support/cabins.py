@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from leftbehind.demo.show import PICTURES
+from leftbehind.samples import PICTURES
 from leftbehind.vision.photos import decode, encode_jpeg
 
 MASKS = Path(__file__).parents[1] / "data" / "demo-masks"

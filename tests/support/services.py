@@ -7,8 +7,9 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from leftbehind.runtime.consumer import Consumer, Subscription
+from leftbehind.runtime.context import Context
 from leftbehind.runtime.pacing import repeat
-from leftbehind.runtime.service import Context, OpenService, serve
+from leftbehind.runtime.service import OpenService, serve
 from leftbehind.runtime.timers import fire_due_timers
 from tests.support.waiting import eventually
 
@@ -16,10 +17,11 @@ from tests.support.waiting import eventually
 def with_settings(context: Context, **changes: object) -> Context:
     """The same Redis and photos, as another process would see them."""
     settings = context.settings.model_validate({**dict(context.settings), **changes})
-    return replace(context, settings=settings, stopping=asyncio.Event())
+    return replace(context, settings=settings, leaving=asyncio.Event(), stopping=asyncio.Event())
 
 
 async def _stop(context: Context, running: asyncio.Future[object]) -> None:
+    context.leaving.set()
     context.stopping.set()
     # Spares each test the second for which a consumer's last read would wait.
     while not running.done():

@@ -11,8 +11,9 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
+from redis import Redis
 
-from leftbehind.client import Client
+from leftbehind.admin_client import AdminClient
 from tests.support.waiting import PATIENCE_SECONDS, until
 from tests.support.webhook import API_KEY
 
@@ -44,7 +45,7 @@ def is_running(process: psutil.Process) -> bool:
     return False
 
 
-def _free_ports(count: int) -> list[int]:
+def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
         sockets = [
             stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
@@ -54,7 +55,8 @@ def _free_ports(count: int) -> list[int]:
 
 class Up:
     def __init__(self, folder: Path, *more_flags: str, **settings: object) -> None:
-        port, http_port = _free_ports(2)
+        port, http_port = free_ports(2)
+        folder.mkdir(exist_ok=True)
         self.data_dir = folder / "data"
         self.grpc, self.http = f"127.0.0.1:{port}", f"http://127.0.0.1:{http_port}"
         self.output = folder / "output"
@@ -88,8 +90,8 @@ class Up:
         os.killpg(self.process.pid, signal.SIGINT)
         return self.process.wait(PATIENCE_SECONDS)
 
-    def client(self, api_key: str = API_KEY) -> Client:
-        return Client(self.grpc, api_key, PATIENCE_SECONDS)
+    def client(self, api_key: str = API_KEY) -> AdminClient:
+        return AdminClient(self.grpc, api_key, PATIENCE_SECONDS)
 
     def descendants(self) -> list[psutil.Process]:
         return psutil.Process(self.process.pid).children(recursive=True)
@@ -105,6 +107,9 @@ class Up:
     @property
     def scratch_dir(self) -> Path:
         return Path(self.find("launcher.reaper").cmdline()[-1])
+
+    def redis(self) -> Redis:
+        return Redis(unix_socket_path=str(self.scratch_dir / "redis.sock"))
 
     def address(self, service: str) -> str:
         return json.loads((self.scratch_dir / f"{service}.json").read_text())["grpc"]

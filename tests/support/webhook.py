@@ -20,8 +20,11 @@ class Delivery:
 
     @property
     def event(self) -> dict[str, Any]:
-        """Raises unless the signature holds."""
-        return Webhook(WEBHOOK_SECRET).verify(self.body, self.headers)
+        return self.signed_with(WEBHOOK_SECRET)
+
+    def signed_with(self, secret: str) -> dict[str, Any]:
+        """The event. Raises unless the signature holds."""
+        return Webhook(secret).verify(self.body, self.headers)
 
 
 class Receiver(ThreadingTCPServer):
@@ -29,8 +32,10 @@ class Receiver(ThreadingTCPServer):
 
     daemon_threads = True
 
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+    request_queue_size = 128
+
+    def __init__(self, address: tuple[str, int] = ("127.0.0.1", 0)) -> None:
+        super().__init__(address, _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}/hook"
         self.status = 204
         self.deliveries: list[Delivery] = []
@@ -39,6 +44,9 @@ class Receiver(ThreadingTCPServer):
     def __exit__(self, *_: object) -> None:
         self.shutdown()
         self.server_close()
+
+    def take(self, delivery: Delivery) -> None:
+        self.deliveries.append(delivery)
 
     def about(self, ride_id: str) -> list[Delivery]:
         return [d for d in self.deliveries if json.loads(d.body)["subject"] == ride_id]
@@ -49,6 +57,6 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body, status = self.rfile.read(int(self.headers["content-length"])), self.server.status
-        self.server.deliveries.append(Delivery(dict(self.headers), body, status))
+        self.server.take(Delivery(dict(self.headers), body, status))
         self.send_response_only(status)
         self.end_headers()

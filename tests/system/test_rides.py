@@ -9,11 +9,11 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
-from redis import Redis
 
 from leftbehind.client import Client, ServerError
-from leftbehind.demo.show import PICTURES, SCENES
-from leftbehind.launcher.names import ServiceName
+from leftbehind.demo.show import SCENES
+from leftbehind.names import ServiceName
+from leftbehind.samples import PICTURES
 from leftbehind.v1 import result_pb2 as results
 from leftbehind.v1.inference_pb2 import FindChangesRequest
 from leftbehind.v1.inference_pb2_grpc import InferenceServiceStub
@@ -83,7 +83,7 @@ def test_dry_runs_agree_with_one_process_raise_no_alert_and_keep_nothing(
     up, client, pipeline, receiver
 ):
     def kept():
-        with Redis(unix_socket_path=str(up.scratch_dir / "redis.sock")) as redis:
+        with up.redis() as redis:
             keys = sorted(redis.keys("*ride*") + redis.keys("*dry-run*") + redis.keys("*dead*"))
             photos = sorted(up.data_dir.glob("photos/*/*"))
             return keys, photos, redis.zcard("leftbehind:timers"), len(receiver.deliveries)

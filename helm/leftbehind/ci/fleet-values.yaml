@@ -1,0 +1,21 @@
+# About 1,000 taxis: photos in a bucket, the chart's own Redis, CPUs only.
+webhook: {url: "https://dispatch.example/hooks/leftbehind"}
+photos: {bucket: "s3://fleet-photos/leftbehind"}
+s3: {region: eu-west-1, existingSecret: fleet-s3}
+redis:
+  maxMemoryMb: 2048
+  resources:
+    requests: {cpu: 250m, memory: 2Gi}
+    limits: {memory: 4352Mi}
+  storage: {size: 16Gi, className: fast}
+autoscaling: {mode: hpa}
+ingress:
+  className: public
+  tlsSecret: fleet-example
+  http: {host: rides.fleet.example}
+  grpc: {host: grpc.fleet.example}
+monitoring:
+  serviceMonitor: true
+  alerts: true
+  dashboard: true
+  labels: {release: prometheus}

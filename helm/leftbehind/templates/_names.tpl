@@ -1,0 +1,74 @@
+{{/* Short enough for the suffixes that this chart, StatefulSets and KubeRay add. */}}
+{{- define "leftbehind.name" -}}
+{{- $name := ternary .Release.Name (printf "%s-leftbehind" .Release.Name) (contains "leftbehind" .Release.Name) -}}
+{{- $name = .Values.fullnameOverride | default $name | replace "." "-" -}}
+{{- if regexMatch "^[0-9]" $name }}{{ $name = print "lb-" $name }}{{ end -}}
+{{- if gt (len $name) 36 }}{{ printf "%s-%s" (trunc 30 $name | trimSuffix "-") (sha256sum $name | trunc 5) }}{{ else }}{{ $name }}{{ end -}}
+{{- end }}
+
+{{/* These three take (list $ COMPONENT). An empty component means the whole release. */}}
+{{- define "leftbehind.selector" -}}
+{{- $ := first . -}}
+app.kubernetes.io/name: leftbehind
+app.kubernetes.io/instance: {{ $.Release.Name | quote }}
+{{- with last . }}
+app.kubernetes.io/component: {{ . }}
+{{- end }}
+{{- end }}
+
+{{- define "leftbehind.labels" -}}
+{{- $ := first . -}}
+{{ include "leftbehind.selector" . }}
+app.kubernetes.io/version: {{ $.Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ $.Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" $.Chart.Name $.Chart.Version | replace "+" "_" }}
+{{- end }}
+
+{{- define "leftbehind.metadata" -}}
+{{- $ := first . -}}
+name: {{ list (include "leftbehind.name" $) (last .) | compact | join "-" }}
+namespace: {{ $.Release.Namespace | quote }}
+labels:
+  {{- include "leftbehind.labels" . | nindent 2 }}
+{{- end }}
+
+{{/* Takes (list $ KIND), where the kind is slim, cpu or cuda. */}}
+{{- define "leftbehind.image" -}}
+{{- $ := first . -}}
+{{- $tag := $.Values.image.tag | default $.Chart.AppVersion | toString -}}
+image: {{ get $.Values.image (last .) | default (printf "%s:%s-%s" $.Values.image.repository $tag (last .)) | quote }}
+imagePullPolicy: {{ $.Values.image.pullPolicy }}
+{{- end }}
+
+{{- define "leftbehind.secretName" -}}
+{{ .Values.secrets.existingSecret | default (include "leftbehind.name" .) }}
+{{- end }}
+
+{{- define "leftbehind.tlsSecretName" -}}
+{{ .Values.tls.existingSecret | default (printf "%s-tls" (include "leftbehind.name" .)) }}
+{{- end }}
+
+{{/* Not empty if the chart runs Redis. */}}
+{{- define "leftbehind.ownRedis" -}}
+{{- if not (or .Values.redis.external.host .Values.redis.external.sentinels) }}true{{ end -}}
+{{- end }}
+
+{{- define "leftbehind.redisAddress" -}}
+{{- $outside := .Values.redis.external -}}
+{{- if include "leftbehind.ownRedis" . -}}
+{{ include "leftbehind.name" . }}-redis.{{ .Release.Namespace }}.svc:6379
+{{- else -}}
+{{ $outside.host | default "master" }}:{{ int $outside.port }}
+{{- end -}}
+{{- end }}
+
+{{- define "leftbehind.model" -}}
+{{- $name := toString .Values.model.name -}}
+{{- if or (has $name (list "default" "watershed")) (hasPrefix "s3://" $name) -}}
+{{ $name }}
+{{- else if .Values.model.volume -}}
+/models/{{ $name }}
+{{- else -}}
+{{ fail "model.name is a folder, so model.volume must say where that lies" }}
+{{- end -}}
+{{- end }}

@@ -1,0 +1,110 @@
+{{/* What the restricted Pod Security profile asks of a container, and a read-only root. */}}
+{{- define "leftbehind.containerSecurity" -}}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end }}
+
+{{/* The start of every pod's spec. Takes (list $ PLACEMENT), a map that may say where it runs. */}}
+{{- define "leftbehind.podBasics" -}}
+{{- $ := first . -}}
+{{- $placement := last . -}}
+# A Service named leftbehind-... would give LEFTBEHIND_* variables, which are no settings.
+enableServiceLinks: false
+securityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+  fsGroupChangePolicy: OnRootMismatch
+  {{- with $.Values.pods.securityContext }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- with $.Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ . | quote }}
+  {{- end }}
+{{- end }}
+{{- range $key := list "nodeSelector" "tolerations" "affinity" }}
+{{- with get $placement $key | default (get $.Values.pods $key) }}
+{{ $key }}:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* One variable. Takes (list NAME VALUE). Kubernetes would expand $(...) in the value. */}}
+{{- define "leftbehind.variable" -}}
+{{- $text := ternary (last .) (toJson (last .)) (kindIs "string" (last .)) -}}
+- {name: {{ first . }}, value: {{ $text | replace "$" "$$" | quote }}}
+{{- end }}
+
+{{/* One setting from the Secret. Takes (list $ KEY IS_OPTIONAL). */}}
+{{- define "leftbehind.secretSetting" -}}
+- name: LEFTBEHIND_{{ index . 1 | upper | replace "-" "_" }}
+  valueFrom:
+    secretKeyRef: {name: {{ include "leftbehind.secretName" (first .) }}, key: {{ index . 1 }}, optional: {{ last . }}}
+{{- end }}
+
+{{/* A container's `env` so far, then what obstore reads. */}}
+{{- define "leftbehind.lastVariables" -}}
+{{- with .Values.s3.region }}
+{{ include "leftbehind.variable" (list "AWS_REGION" .) }}
+{{- end }}
+{{- with .Values.s3.endpoint }}
+{{ include "leftbehind.variable" (list "AWS_ENDPOINT" .) }}
+{{ include "leftbehind.variable" (list "AWS_ALLOW_HTTP" (hasPrefix "http://" .)) }}
+{{- end }}
+{{- with $secret := .Values.s3.existingSecret }}
+{{- range list "AWS_ACCESS_KEY_ID" "AWS_SECRET_ACCESS_KEY" }}
+- name: {{ . }}
+  valueFrom:
+    secretKeyRef: {name: {{ $secret | quote }}, key: {{ . }}}
+{{- end }}
+{{- end }}
+{{- with .Values.pods.env }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{/* With these, `leftbehind` works as a client too, inside any of the pods. */}}
+{{- define "leftbehind.tlsVariables" -}}
+{{- if .Values.tls.enabled }}
+- {name: LEFTBEHIND_TLS_CERT_FILE, value: /tls/tls.crt}
+- {name: LEFTBEHIND_TLS_KEY_FILE, value: /tls/tls.key}
+- {name: LEFTBEHIND_TLS_CA_FILE, value: /tls/ca.crt}
+{{- if .Values.tls.mutual }}
+- {name: LEFTBEHIND_TLS_CLIENT_CA_FILE, value: /tls/ca.crt}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "leftbehind.tlsVolume" -}}
+{{- if .Values.tls.enabled }}
+- name: tls
+  secret:
+    secretName: {{ include "leftbehind.tlsSecretName" . }}
+    defaultMode: 0440
+    # Not the authority's key, which a generated Secret also holds.
+    items: [{key: tls.crt, path: tls.crt}, {key: tls.key, path: tls.key}, {key: ca.crt, path: ca.crt}]
+{{- end }}
+{{- end }}
+
+{{- define "leftbehind.tlsMount" -}}
+{{- if .Values.tls.enabled }}
+- {name: tls, mountPath: /tls, readOnly: true}
+{{- end }}
+{{- end }}
+
+{{- define "leftbehind.modelVolume" -}}
+{{- with .Values.model.volume }}
+- name: models
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{- define "leftbehind.modelMount" -}}
+{{- if .Values.model.volume }}
+- {name: models, mountPath: /models, readOnly: true}
+{{- end }}
+{{- end }}

@@ -1,0 +1,90 @@
+{{/* The RayService's name. With `replace`, a changed cluster is another RayService: Helm deletes
+the old one, whose GPUs then go to the new one's workers. Changing it in place would have KubeRay
+run both clusters at once. */}}
+{{- define "leftbehind.rayName" -}}
+{{ include "leftbehind.name" . }}-ray
+{{- if eq .Values.inference.upgrade "replace" }}-{{ include "leftbehind.rayCluster" . | sha256sum | trunc 6 }}{{ end }}
+{{- end }}
+
+{{/* The template of a Ray pod. Takes (list $ GROUP IS_HEAD). */}}
+{{- define "leftbehind.rayPod" -}}
+{{- $ := first . -}}
+{{- $group := index . 1 -}}
+{{- $isHead := last . -}}
+metadata:
+  labels:
+    {{- include "leftbehind.selector" (list $ "ray") | nindent 4 }}
+    {{- with $.Values.pods.labels }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+  {{- with $.Values.pods.annotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  {{- include "leftbehind.podBasics" (list $ $group) | nindent 2 }}
+  {{- /* KubeRay gives the head an account of its own, with which the autoscaler adds pods. */}}
+  {{- if not $isHead }}
+  serviceAccountName: {{ include "leftbehind.name" $ }}
+  automountServiceAccountToken: false
+  {{- end }}
+  containers:
+    - name: ray
+      {{- $onGpus := and (not $isHead) (gt (float64 $.Values.inference.kuberay.gpusPerReplica) 0.0) }}
+      {{- include "leftbehind.image" (list $ (ternary "cuda" "cpu" $onGpus)) | nindent 6 }}
+      env:
+        - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+        {{- include "leftbehind.secretSetting" (list $ "inference-key" false) | nindent 8 }}
+        {{- include "leftbehind.lastVariables" $ | nindent 8 }}
+      ports:
+        - {name: serve, containerPort: 8000}
+        - {name: serve-grpc, containerPort: 9000}
+        {{- if $isHead }}
+        - {name: gcs-server, containerPort: 6379}
+        - {name: dashboard, containerPort: 8265}
+        {{- end }}
+      {{- include "leftbehind.containerSecurity" $ | nindent 6 }}
+      resources:
+        {{- toYaml $group.resources | nindent 8 }}
+      volumeMounts:
+        - {name: scratch, mountPath: /tmp}
+        # Without this file in its home, Ray asks the cloud's metadata address which cloud it is.
+        - {name: ray-home, mountPath: /tmp/ray_bootstrap_config.yaml, subPath: ray_bootstrap_config.yaml}
+        {{- if not $isHead }}
+        {{- include "leftbehind.modelMount" $ | nindent 8 }}
+        {{- end }}
+  volumes:
+    - {name: scratch, emptyDir: {}}
+    - {name: ray-home, configMap: {name: {{ include "leftbehind.name" $ }}-ray}}
+    {{- if not $isHead }}
+    {{- include "leftbehind.modelVolume" $ | nindent 4 }}
+    {{- end }}
+{{- end }}
+
+{{- define "leftbehind.rayCluster" -}}
+{{- $ray := .Values.inference.kuberay -}}
+rayVersion: 2.61.0
+# Whoever reaches Ray can run code on it.
+authOptions: {mode: token}
+enableInTreeAutoscaling: true
+autoscalerOptions:
+  {{- include "leftbehind.containerSecurity" . | nindent 2 }}
+  volumeMounts:
+    - {name: scratch, mountPath: /tmp}
+headGroupSpec:
+  # No replica runs on the head.
+  rayStartParams: {num-cpus: "0"}
+  template:
+    {{- include "leftbehind.rayPod" (list . $ray.head true) | nindent 4 }}
+workerGroupSpecs:
+  {{- range $name, $group := $ray.workerGroups }}
+  {{- if $group }}
+  - groupName: {{ quote $name }}
+    minReplicas: {{ $group.minReplicas }}
+    maxReplicas: {{ $group.maxReplicas }}
+    rayStartParams: {}
+    template:
+      {{- include "leftbehind.rayPod" (list $ $group false) | nindent 6 }}
+  {{- end }}
+  {{- end }}
+{{- end }}

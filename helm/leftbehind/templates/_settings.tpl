@@ -1,0 +1,58 @@
+{{- define "leftbehind.redisUrl" -}}
+{{- $outside := .Values.redis.external -}}
+{{- $address := include "leftbehind.redisAddress" . -}}
+{{- if not (include "leftbehind.ownRedis" .) -}}
+{{ ternary "rediss" "redis" $outside.tls }}://{{ with $outside.username }}{{ urlquery . }}@{{ end }}{{ $address }}/{{ int $outside.database }}
+{{- if and $outside.tls $outside.caSecret }}?ssl_ca_certs=/redis-ca/ca.crt{{ end -}}
+{{- else if .Values.tls.enabled -}}
+rediss://{{ $address }}?ssl_ca_certs=/tls/ca.crt&ssl_certfile=/tls/tls.crt&ssl_keyfile=/tls/tls.key
+{{- else -}}
+redis://{{ $address }}
+{{- end -}}
+{{- end }}
+
+{{/* A service's `env`. Takes (list $ SERVICE). */}}
+{{- define "leftbehind.settings" -}}
+{{- $ := first . -}}
+{{- $service := last . -}}
+{{- $values := $.Values -}}
+{{- $settings := dict
+  "health_port" 50052
+  "metrics_port" 9090
+  "data_dir" "/tmp/data"
+  "redis_url" (include "leftbehind.redisUrl" $)
+  "photo_store" ($values.photos.bucket | default "redis")
+  "photo_budget_mb" $values.photos.budgetMb
+-}}
+{{- with $values.redis.external.sentinels }}
+{{- $_ := set $settings "redis_sentinels" (join "," .) }}
+{{- $_ := set $settings "redis_sentinel_master" $values.redis.external.sentinelMaster }}
+{{- end }}
+{{- if has $service (list "inference" "refine") }}
+{{- $_ := set $settings "model" (include "leftbehind.model" $) }}
+{{- end }}
+{{- $secrets := dict "api-key" false "metrics-key" false "old-api-key" true }}
+{{- $_ := set $secrets "redis-password" (not (include "leftbehind.ownRedis" $)) }}
+{{- $_ := set $secrets "redis-sentinel-password" true }}
+{{- if eq $service "capture" }}
+{{- $_ := set $settings "linger_seconds" 10 }}
+{{- else if eq $service "notifier" }}
+{{- $secrets = merge $secrets (dict "webhook-url" true "old-webhook-secret" true "webhook-secret" false) }}
+{{- else if and (eq $service "inference") $values.inference.kuberay.enabled }}
+{{- $_ := set $settings "inference_address" (printf "%s-serve-svc:9000" (include "leftbehind.rayName" $)) }}
+{{- /* Serve scales on the calls in flight, so there must be enough of them for every replica. */}}
+{{- $_ := set $settings "inference_replicas" $values.inference.kuberay.maxReplicas }}
+{{- $_ := set $secrets "inference-key" false }}
+{{- end }}
+{{- range $key, $value := merge $settings $values.settings }}
+{{ include "leftbehind.variable" (list (printf "LEFTBEHIND_%s" (upper $key)) $value) }}
+{{- end }}
+{{- range $key, $isOptional := $secrets }}
+{{ include "leftbehind.secretSetting" (list $ $key $isOptional) }}
+{{- end }}
+{{- if $values.tls.enabled }}
+- {name: LEFTBEHIND_SERVER, value: "localhost:50051"}
+{{- end }}
+{{- include "leftbehind.tlsVariables" $ }}
+{{- include "leftbehind.lastVariables" $ }}
+{{- end }}

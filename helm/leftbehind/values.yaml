@@ -1,0 +1,230 @@
+# The defaults run on any cluster that has a default storage class, with no operator.
+# docs/operations.md explains installing, upgrading and sizing.
+
+# In place of RELEASE-leftbehind, in the name of every resource.
+fullnameOverride: ""
+
+image:
+  # Each image is REPOSITORY:TAG-slim, -cpu or -cuda, as `make images` names them.
+  repository: leftbehind
+  # The chart's appVersion if empty.
+  tag: ""
+  # Whole references in place of those, such as ones with a digest.
+  slim: ""
+  cpu: ""
+  cuda: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Keys from docs/settings.md, such as `sensitivity: 0.3`, for every service. Those that the chart
+# sets from other values are refused here.
+settings: {}
+
+webhook:
+  # Where each verdict is sent. It is kept in the Secret, since it may hold a token.
+  url: ""
+
+secrets:
+  # A Secret of your own, in place of all below. Argo CD and `helm template` need one, since they
+  # cannot look up what was generated before. Its keys: api-key, metrics-key, webhook-secret and,
+  # where used, redis-password, redis-sentinel-password, inference-key, webhook-url, old-api-key
+  # and old-webhook-secret.
+  existingSecret: ""
+  # Each of these is generated if empty, and then kept through upgrades.
+  apiKey: ""
+  metricsKey: ""
+  webhookSecret: ""
+  # Not generated for an outside Redis.
+  redisPassword: ""
+  redisSentinelPassword: ""
+  # These go on working beside the new ones, for as long as they are set.
+  oldApiKey: ""
+  oldWebhookSecret: ""
+
+tls:
+  # For every API, the metrics and the chart's own Redis.
+  enabled: false
+  # Clients must also show a certificate that ca.crt has signed.
+  mutual: false
+  # A Secret with tls.crt, tls.key and ca.crt, as cert-manager makes. The certificate must name
+  # capture's and Redis's Services and localhost, and be fit for clients too. Generated if empty.
+  existingSecret: ""
+  # More names for the generated certificate.
+  hosts: []
+
+model:
+  # `default`, s3://BUCKET/PATH, or a folder in the volume below. Give each model a path of its own.
+  name: default
+  # Any volume source, such as `persistentVolumeClaim: {claimName: models, readOnly: true}`.
+  volume: {}
+
+photos:
+  # s3://BUCKET/PREFIX. If empty, photos are kept in Redis, which suits a trial.
+  bucket: ""
+  # The most that photos may take of Redis.
+  budgetMb: 512
+
+# For the buckets of photos and of models.
+s3:
+  # For a server other than Amazon's.
+  endpoint: ""
+  region: ""
+  # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without one, the pods use their
+  # service account's or their node's role.
+  existingSecret: ""
+
+redis:
+  image: redis:7
+  maxMemoryMb: 1024
+  # A rewrite of the append-only file can take as much memory again.
+  resources:
+    requests: {cpu: 100m, memory: 1Gi}
+    limits: {memory: 2304Mi}
+  storage:
+    size: 8Gi
+    className: ""
+  nodeSelector: {}
+  tolerations: []
+  # With a host or Sentinels, the chart runs no Redis. The password is secrets.redisPassword.
+  external:
+    host: ""
+    port: 6379
+    database: 0
+    username: ""
+    tls: false
+    # A Secret with ca.crt, where no public authority has signed Redis's certificate.
+    caSecret: ""
+    # As HOST:PORT.
+    sentinels: []
+    sentinelMaster: mymaster
+
+# The memory figures come from the measurements in docs/drills.md, with room for the largest photos.
+# With autoscaling, `replicas` is the least.
+services:
+  capture:
+    replicas: 2
+    maxReplicas: 10
+    resources:
+      requests: {cpu: 100m, memory: 192Mi}
+      limits: {memory: 768Mi}
+  preprocess:
+    replicas: 1
+    maxReplicas: 20
+    resources:
+      requests: {cpu: 100m, memory: 192Mi}
+      limits: {memory: 2Gi}
+  watershed:
+    replicas: 1
+    maxReplicas: 20
+    resources:
+      requests: {cpu: 50m, memory: 192Mi}
+      limits: {memory: 2Gi}
+  inference:
+    replicas: 1
+    maxReplicas: 20
+    resources:
+      requests: {cpu: 250m, memory: 1280Mi}
+      limits: {memory: 6Gi}
+  refine:
+    replicas: 1
+    maxReplicas: 20
+    resources:
+      requests: {cpu: 100m, memory: 384Mi}
+      limits: {memory: 2Gi}
+  notifier:
+    replicas: 1
+    maxReplicas: 4
+    resources:
+      requests: {cpu: 50m, memory: 128Mi}
+      limits: {memory: 512Mi}
+
+# For every service. Each one can also have its own nodeSelector, tolerations and affinity above.
+pods:
+  annotations: {}
+  labels: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  env: []
+  # On OpenShift, set the three ids to null.
+  securityContext:
+    runAsUser: 10001
+    runAsGroup: 10001
+    fsGroup: 10001
+
+serviceAccount:
+  # Such as the one that grants a cloud role.
+  annotations: {}
+
+inference:
+  # GPUs for each inference pod, which runs a Ray of its own. Not used with kuberay.
+  gpus: 0
+  # `surge` starts the new before it stops the old. `replace` needs no spare GPUs: it stops the old
+  # first, and pairs wait in Redis meanwhile.
+  upgrade: surge
+  # Runs the network in a RayService. It needs the KubeRay operator, 1.6 or newer.
+  kuberay:
+    enabled: false
+    operatorNamespace: kuberay-system
+    # Ray Serve's replicas. The workers follow them.
+    minReplicas: 1
+    maxReplicas: 4
+    # A share of a GPU, or 0 to run on CPUs.
+    gpusPerReplica: 1
+    head:
+      resources:
+        requests: {cpu: 500m, memory: 2Gi}
+        limits: {memory: 4Gi}
+    # By name. Each can also have a nodeSelector and tolerations. Set one to null to remove it.
+    workerGroups:
+      gpu:
+        minReplicas: 1
+        maxReplicas: 4
+        resources:
+          requests: {cpu: "4", memory: 8Gi}
+          limits: {memory: 12Gi, nvidia.com/gpu: 1}
+
+autoscaling:
+  # `none`, `hpa` (on CPU) or `keda` (on each stream's length; capture has none, and gets an HPA).
+  mode: none
+  # CPU for each pod. Not a share of its request, which is only what a quiet pod needs.
+  cpuPerPod: 700m
+  messagesPerPod: 20
+  kedaNamespace: keda
+
+# Capture's Service.
+service:
+  type: ClusterIP
+  annotations: {}
+
+ingress:
+  className: ""
+  # A Secret with the certificate for both hosts.
+  tlsSecret: ""
+  # Photos can have 32 MB, and many controllers need an annotation to take more than 1.
+  http:
+    host: ""
+    annotations: {}
+  # Most controllers need an annotation to speak gRPC to a back end.
+  grpc:
+    host: ""
+    annotations: {}
+
+networkPolicy:
+  enabled: true
+  # Who may reach capture, and who may reach the metrics, as NetworkPolicy peers. Empty is anyone.
+  clients: []
+  monitoring: []
+  # Egress rules for the pods that need something outside the release: the webhook, a bucket, an
+  # outside Redis or a trace collector. The other pods can reach only DNS and the release.
+  egress:
+    - {}
+
+monitoring:
+  # These two need the Prometheus operator.
+  serviceMonitor: false
+  alerts: false
+  # A ConfigMap for Grafana's sidecar.
+  dashboard: false
+  # On all three, for whatever selects them.
+  labels: {}

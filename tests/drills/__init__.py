@@ -1,0 +1,1 @@
+"""Drills: real rides through real services, while something is done to them."""
