@@ -4,16 +4,30 @@ PROTO_BIN := .venv/protoc/bin
 PROTOS := $(wildcard protos/leftbehind/v1/*.proto)
 STUBS := services/leftbehind/v1
 
-.PHONY: demo test lint format stubs check-stubs redis
+IMAGE ?= leftbehind
+TAG ?= $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)
+KINDS ?= slim cpu cuda
+
+.PHONY: demo test lint format stubs check-stubs release-protos images drill redis tools
 
 demo: redis .venv/serve.installed
 	$(BIN)/leftbehind demo
 
-test: redis lint
-	$(BIN)/pytest
+test: redis lint tools
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Such as: make drill NAME=kills WITH="number=500 workers=4"
+drill: redis .venv/dev.installed tools
+	$(BIN)/python -m tests.drills $(NAME) $(WITH)
+
+images:
+	for kind in $(KINDS); do \
+	docker build --file docker/Dockerfile --target $$kind --tag $(IMAGE):$(TAG)-$$kind . || exit; \
+	done
 
 lint: .venv/dev.installed check-stubs
 	$(PROTO_BIN)/buf lint
+	$(PROTO_BIN)/buf breaking --against protos/released.binpb
 	$(PROTO_BIN)/buf format --diff --exit-code
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -40,8 +54,15 @@ check-stubs: $(PROTO_BIN)/buf
 	diff -r -x __init__.py -x __pycache__ $$fresh/leftbehind/v1 $(STUBS) || \
 	{ echo "The stubs do not match the protos. Run: make stubs"; exit 1; }
 
+# At each release: what `make lint` holds the protos to from then on.
+release-protos: $(PROTO_BIN)/buf
+	$(PROTO_BIN)/buf build --exclude-source-info --output protos/released.binpb
+
 redis:
 	@scripts/ensure-redis
+
+tools: | $(BIN)/pip
+	@scripts/ensure-tools
 
 # pip, because a venv that fails for want of ensurepip leaves its python behind.
 $(BIN)/pip:

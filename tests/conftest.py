@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import AsyncIterator, Iterator
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -10,8 +11,10 @@ from hypothesis import settings
 
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.settings import Settings
+from tests.support.fleet import running_fleet
 from tests.support.materials import write_materials
 from tests.support.redis_server import RedisServer
+from tests.support.s3 import S3Server
 from tests.support.up import without_network
 from tests.support.webhook import API_KEY, Receiver
 
@@ -73,3 +76,28 @@ async def context(redis_server: RedisServer, tmp_path: Path) -> AsyncIterator[Co
 def receiver() -> Iterator[Receiver]:
     with Receiver() as receiver:
         yield receiver
+
+
+@pytest.fixture
+def running(context, receiver):
+    """Starts capture and the notifier, with the settings that it is given."""
+    return partial(running_fleet, context, receiver)
+
+
+@pytest.fixture
+async def fleet(running):
+    async with running(deadline_seconds=3600) as fleet:
+        yield fleet
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[S3Server]:
+    with S3Server(tmp_path_factory.mktemp("s3")) as server:
+        yield server
+
+
+@pytest.fixture
+def s3(s3_server: S3Server, monkeypatch: pytest.MonkeyPatch) -> S3Server:
+    for name, value in s3_server.variables.items():
+        monkeypatch.setenv(name, value)
+    return s3_server

@@ -10,9 +10,11 @@ from tests.drills.backup import backup
 from tests.drills.cluster import cluster
 from tests.drills.failures import failover, kills, outage
 from tests.drills.load import burst, soak
+from tests.drills.mixed import mixed
 
 DRILLS = {
-    drill.__name__: drill for drill in (cluster, kills, outage, failover, backup, burst, soak)
+    drill.__name__: drill
+    for drill in (cluster, mixed, kills, outage, failover, backup, burst, soak)
 }
 
 parser = argparse.ArgumentParser("python -m tests.drills", description=__doc__)

@@ -4,6 +4,7 @@ import json
 import secrets
 import sys
 import time
+from importlib.metadata import version
 
 import yaml
 
@@ -12,6 +13,7 @@ from tests.drills.in_cluster import PHASE, WEBHOOK_PORT
 from tests.support.tools import CHART, ROOT, ToolError, run
 
 RELEASE = "leftbehind"
+_VERSION = version("leftbehind")
 _FLEET_SOURCES = ("tests/drills/in_cluster.py", "tests/drills/fleet.py", "tests/support/webhook.py")
 # `tuned` has another calibration, and so another version. `broken` loads, but trusts nothing.
 _MAKE_MODELS = """
@@ -26,11 +28,15 @@ for name, more in (("tuned", 0.1), ("broken", -50)):
 """
 
 
-def cluster(folder, repository="leftbehind", tag="0.1.0", per_second=2):
-    """Installs the chart and, while rides flow, upgrades it, rolls it back and deletes Redis."""
+def cluster(folder, repository="leftbehind", tag=_VERSION, next_tag=None, per_second=2):
+    """Installs the chart and, while rides flow, upgrades it, rolls it back and deletes Redis.
+
+    With `next_tag`, the upgrade goes to those images as well.
+    """
+    images = [{"repository": repository, "tag": str(each)} for each in (tag, next_tag or tag)]
     namespace = Namespace(f"leftbehind-drill-{secrets.token_hex(3)}", f"{repository}:{tag}-cpu")
     try:
-        return _drill(namespace, folder, {"repository": repository, "tag": str(tag)}, per_second)
+        return _drill(namespace, folder, *images, per_second)
     except (ToolError, AssertionError):
         print(namespace.kubectl("get", "pods"), namespace.kubectl("events"), file=sys.stderr)
         raise
@@ -38,7 +44,7 @@ def cluster(folder, repository="leftbehind", tag="0.1.0", per_second=2):
         run("kubectl", "delete", "namespace", namespace.name, "--wait=false")
 
 
-def _drill(namespace, folder, image, per_second):
+def _drill(namespace, folder, image, next_image, per_second):
     kubectl, helm, seconds = namespace.kubectl, namespace.helm, {}
     node = namespace.make_models()
     values = {
@@ -69,7 +75,7 @@ def _drill(namespace, folder, image, per_second):
     def own_model(name):
         volume = {"persistentVolumeClaim": {"claimName": "models", "readOnly": True}}
         changed = {"sensitivity": 0.45, "workers": 3}
-        return {"model": {"name": name, "volume": volume}, "settings": changed}
+        return {"image": next_image, "model": {"name": name, "volume": volume}, "settings": changed}
 
     def try_broken_model():
         try:

@@ -1,82 +1,17 @@
-"""Capture and the notifier together. The test itself stands where the four analysis stages do."""
-
 import asyncio
 import io
-from contextlib import asynccontextmanager
 
-import httpx
-import pytest
 from cloudevents.core.bindings.http import HTTPMessage, from_http_event
 from PIL import Image
 
-from leftbehind.capture import service as capture
-from leftbehind.notifier import service as notifier
-from leftbehind.runtime.streams import NOTIFIER, PREPROCESS, RESULTS, REVIEWS, WEBHOOK
+from leftbehind.runtime.streams import NOTIFIER, PREPROCESS, RESULTS, WEBHOOK
 from leftbehind.runtime.timers import TIMERS_KEY
-from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, Box, Item, PairResult
+from leftbehind.v1.result_pb2 import VERDICT_ITEMS, Item, PairResult
 from tests.support.cabins import noise_photo
+from tests.support.fleet import CLEAR, PHONE
 from tests.support.redis_server import queued, send
-from tests.support.services import serving, stored_photos
+from tests.support.services import stored_photos
 from tests.support.waiting import eventually
-from tests.support.webhook import AUTHORIZED, WEBHOOK_SECRET
-
-CLEAR = PairResult(verdict=VERDICT_CLEAR)
-PHONE = PairResult(
-    verdict=VERDICT_ITEMS,
-    items=[Item(label="phone", confidence=0.9, box=Box(x1=10, y1=20, x2=40, y2=50))],
-)
-
-
-class Fleet:
-    def __init__(self, context, http, receiver):
-        self.context, self.http, self.receiver = context, http, receiver
-
-    async def open(self, cameras=("left",), **more):
-        body = {"vehicle_id": "cab-7", "cameras": cameras, **more}
-        (await self.http.put("r", json=body)).raise_for_status()
-
-    async def photograph(self, finding, camera="left", take=1):
-        await self.http.put(f"r/photos/{camera}/before", content=noise_photo(0))
-        await self.http.put(f"r/photos/{camera}/after?take={take}", content=noise_photo(take))
-        job = (await queued(self.context.redis, PREPROCESS))[-1]
-        job.analysis.result.CopyFrom(finding)
-        await send(self.context.redis, NOTIFIER, job)
-        return job
-
-    async def alerts(self):
-        """All of them, once the notifier has nothing left to do."""
-
-        async def is_idle():
-            lengths = self.context.redis.pipeline()
-            for stream in (NOTIFIER, REVIEWS, WEBHOOK):
-                lengths.xlen(stream.key)
-            return not any(await lengths.execute())
-
-        await eventually(is_idle)
-        return [delivery.event["data"] for delivery in self.receiver.deliveries]
-
-
-@pytest.fixture
-def running(context, receiver):
-    @asynccontextmanager
-    async def running(**settings):
-        settings |= {"webhook_url": receiver.url, "webhook_secret": WEBHOOK_SECRET}
-        async with (
-            serving(capture.open_service, context) as addresses,
-            serving(notifier.open_service, context, **settings),
-            httpx.AsyncClient(
-                base_url=f"http://{addresses['http']}/v1/rides/", headers=AUTHORIZED, timeout=None
-            ) as http,
-        ):
-            yield Fleet(context, http, receiver)
-
-    return running
-
-
-@pytest.fixture
-async def fleet(running):
-    async with running(deadline_seconds=3600) as fleet:
-        yield fleet
 
 
 async def test_two_cameras_give_one_signed_cloud_event(fleet, receiver):

@@ -56,6 +56,10 @@ def test_a_file_saved_on_windows_is_read(file):
         ("webhook_secret = ''", "'webhook_secret' in .*whsec_"),
         ("data_dir = '~no-such-user/a'", "'data_dir' in .*no home folder for ~no-such-user"),
         ("host = ''", "'host' in .*at least 1"),
+        ("photo_store = 'gs://a'", "'photo_store' in .*s3://BUCKET"),
+        ("redis_sentinels = 'a:1, b'", "'redis_sentinels' in .*HOST:PORT"),
+        ("redis_sentinels = ['a:1']", "redis_sentinels needs redis_sentinel_master"),
+        ("tls_client_ca_file = 'ca.crt'", "tls_client_ca_file needs tls_cert_file"),
         ("port: 1", "is not TOML.*line 1"),
     ],
 )
@@ -90,7 +94,12 @@ def test_an_error_names_the_variable_but_not_its_secret(monkeypatch, name, secre
 
 def test_settings_reach_a_child_process_unchanged(monkeypatch):
     settings = Settings(
-        api_key="k=y", webhook_url="http://127.0.0.1:1/a?b=c", data_dir="a folder/é", workers=3
+        api_key="k=y",
+        webhook_url="http://127.0.0.1:1/a?b=c",
+        data_dir="a folder/é",
+        workers=3,
+        redis_sentinels=["a:1", "[::1]:2"],
+        redis_sentinel_master="m",
     )
     for name, value in settings.as_environment().items():
         monkeypatch.setenv(name, value)

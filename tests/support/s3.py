@@ -34,6 +34,7 @@ class S3Server:
             *(tool("weed"), "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"),
             *(f"-dir={folder}", f"-s3.config={folder}/s3.json", "-s3.port.iceberg=0"),
             *("-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=20"),
+            *("-volume.minFreeSpace=100MiB", "-filer.localSocket=f.sock", "-s3.localSocket=s.sock"),
             *(f"-{name}={port}" for name, port in ports.items()),
         ]
 

@@ -4,8 +4,8 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import replace
 
+from leftbehind.runtime.blobs.stores import open_blobs
 from leftbehind.runtime.consumer import Consumer, Subscription
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.pacing import repeat
@@ -17,7 +17,7 @@ from tests.support.waiting import eventually
 def with_settings(context: Context, **changes: object) -> Context:
     """The same Redis and photos, as another process would see them."""
     settings = context.settings.model_validate({**dict(context.settings), **changes})
-    return replace(context, settings=settings, leaving=asyncio.Event(), stopping=asyncio.Event())
+    return Context(settings, context.redis, open_blobs(settings, context.redis))
 
 
 async def _stop(context: Context, running: asyncio.Future[object]) -> None:

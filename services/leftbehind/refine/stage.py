@@ -65,7 +65,7 @@ def check_refiner(refiner: Refiner) -> None:
         analysis.candidates.append(Candidate(change=CHANGE_APPEARED, region=region))
         # The model is on trial here, not the setting.
         (refined,) = refine_at([DEFAULT_SENSITIVITY], analysis, photos, refiner.networks)
-        return [box_of(item) for item in refined.result.items]
+        return [box_of(item) for item in refined.result.items if item.confidence > 0.5]
 
     if refiner.networks is not None:
         self_test(refiner.version, items)

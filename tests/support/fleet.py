@@ -1,0 +1,106 @@
+"""Capture and the notifier together. The test itself stands where the four analysis stages do."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+import httpx
+
+from leftbehind.admin_client import AdminClient
+from leftbehind.capture import service as capture
+from leftbehind.notifier import service as notifier
+from leftbehind.runtime.leases import Leases
+from leftbehind.runtime.load import read_queues
+from leftbehind.runtime.packing import unpack
+from leftbehind.runtime.streams import DELETIONS, NOTIFIER, PREPROCESS, REVIEWS, WEBHOOK
+from leftbehind.runtime.transaction import Transaction
+from leftbehind.v1.queue_pb2 import Job
+from leftbehind.v1.result_pb2 import (
+    VERDICT_CLEAR,
+    VERDICT_ITEMS,
+    VERDICT_OCCUPIED,
+    Box,
+    Item,
+    PairResult,
+)
+from tests.support.cabins import noise_photo
+from tests.support.services import serving
+from tests.support.up import leftbehind
+from tests.support.waiting import eventually
+from tests.support.webhook import API_KEY, AUTHORIZED, WEBHOOK_SECRET
+
+CLEAR = PairResult(verdict=VERDICT_CLEAR)
+OCCUPIED = PairResult(verdict=VERDICT_OCCUPIED)
+PHONE = PairResult(
+    verdict=VERDICT_ITEMS,
+    items=[Item(label="phone", confidence=0.9, box=Box(x1=10, y1=20, x2=40, y2=50))],
+)
+
+
+class Fleet:
+    def __init__(self, context, addresses, http, receiver):
+        self.context, self.addresses, self.http, self.receiver = context, addresses, http, receiver
+
+    async def open(self, cameras=("left",), ride="r", **more):
+        body = {"vehicle_id": "cab-7", "cameras": cameras, **more}
+        (await self.http.put(ride, json=body)).raise_for_status()
+
+    async def upload(self, camera="left", take=1, ride="r"):
+        for path, seed in (("before", 0), (f"after?take={take}", take)):
+            sent = await self.http.put(f"{ride}/photos/{camera}/{path}", content=noise_photo(seed))
+            sent.raise_for_status()
+
+    async def analyse(self, finding):
+        """Settles the next pair."""
+        leases = Leases(self.context.redis, PREPROCESS.key, 600)
+        (entry,) = await eventually(lambda: leases.take_new(1))
+        job, transaction = unpack(Job, entry.body), Transaction(self.context.redis)
+        job.analysis.result.CopyFrom(finding)
+        transaction.send(NOTIFIER, job)
+        transaction.acknowledge(PREPROCESS, entry.id, entry.ride)
+        await transaction.commit()
+        return job
+
+    async def photograph(self, finding, camera="left", take=1, ride="r"):
+        await self.upload(camera, take, ride)
+        return await self.analyse(finding)
+
+    async def alerts(self):
+        """All of them, once the two services have nothing left to do."""
+
+        async def is_idle():
+            # In the order in which work moves, so that none slips between two readings.
+            streams = (NOTIFIER, REVIEWS, WEBHOOK, DELETIONS)
+            return not any(
+                queue.messages for queue in await read_queues(self.context.redis, streams)
+            )
+
+        await eventually(is_idle)
+        return [delivery.event["data"] for delivery in self.receiver.deliveries]
+
+    async def call(self, method, *arguments, key=API_KEY):
+        """One of the Python client's methods."""
+
+        def call():
+            with AdminClient(self.addresses["grpc"], key) as client:
+                return getattr(client, method)(*arguments)
+
+        return await asyncio.to_thread(call)
+
+    async def command(self, *arguments, **variables):
+        variables = {"server": self.addresses["grpc"], "api_key": API_KEY} | variables
+        done = await asyncio.to_thread(leftbehind, *arguments, **variables)
+        assert "Traceback" not in done.stderr
+        return done
+
+
+@asynccontextmanager
+async def running_fleet(context, receiver, **settings):
+    settings = {"webhook_url": receiver.url, "webhook_secret": WEBHOOK_SECRET} | settings
+    async with (
+        serving(capture.open_service, context, **settings) as addresses,
+        serving(notifier.open_service, context, **settings),
+        httpx.AsyncClient(
+            base_url=f"http://{addresses['http']}/v1/rides/", headers=AUTHORIZED, timeout=None
+        ) as http,
+    ):
+        yield Fleet(context, addresses, http, receiver)
