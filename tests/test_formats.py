@@ -5,8 +5,11 @@ import json
 from pathlib import Path
 
 from leftbehind.rides.store import ride_key
+from leftbehind.runtime.packing import pack
 from leftbehind.runtime.stage import stage_service
 from leftbehind.runtime.streams import INFERENCE, WATERSHED
+from leftbehind.v1.analysis_pb2 import Analysis
+from leftbehind.v1.queue_pb2 import Job
 from leftbehind.v1.watershed_pb2 import DESCRIPTOR
 from tests.support.fleet import PHONE
 from tests.support.services import consuming
@@ -51,7 +54,9 @@ async def test_a_field_from_a_later_release_stays_in_a_record(fleet, context):
 
 async def test_and_in_a_job(context):
     (relay,) = stage_service(context, DESCRIPTOR, WATERSHED, None, 1).subscriptions
-    await context.redis.xadd(WATERSHED.key, {"body": b"\x01" + NEW_FIELD})
+    await context.redis.xadd(
+        WATERSHED.key, {"body": pack(Job(analysis=Analysis(result=PHONE))) + NEW_FIELD}
+    )
 
     async with consuming(context, relay):
         ((_, fields),) = await eventually(lambda: context.redis.xrange(INFERENCE.key))

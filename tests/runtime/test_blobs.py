@@ -36,6 +36,15 @@ async def test_a_folder_is_private_and_one_that_cannot_be_written_is_an_outage(t
     assert (tmp_path / "photos").stat().st_mode & 0o077 == 0
 
 
+async def test_one_photo_that_cannot_be_read_is_no_outage(tmp_path):
+    blobs = FolderBlobs(tmp_path)
+    (tmp_path / "loop").symlink_to("loop")
+
+    with pytest.raises(OSError, match="the photo cannot be read"):
+        await blobs.get("loop")
+    assert blobs.is_reachable
+
+
 @pytest.mark.parametrize(("bucket", "secret"), [("mistyped", None), ("fleet", "wrong")])
 async def test_a_bucket_that_is_set_up_wrongly_is_an_outage_and_no_missing_photo(
     context, s3, monkeypatch, bucket, secret

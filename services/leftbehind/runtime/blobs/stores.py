@@ -36,28 +36,42 @@ class StoreBlobs(Blobs):
     def __init__(self, store: LocalStore | S3Store) -> None:
         self._store = store
         self._probe_key = new_blob_key()
+        self._probing = asyncio.Lock()
         self.is_reachable = False
 
     async def check(self) -> None:
-        if not self.is_reachable:
-            await self.put(self._probe_key, b"")
-            await self.delete(self._probe_key)
-            self.is_reachable = True
+        async with self._probing:
+            if not self.is_reachable:
+                await self.put(self._probe_key, b"")
+                with self._outage_on_failure():
+                    await self._store.get_async(self._probe_key)
+                await self.delete(self._probe_key)
+                self.is_reachable = True
 
     async def put(self, key: str, data: bytes) -> None:
         with self._outage_on_failure():
             await self._store.put_async(key, data, use_multipart=False)
 
     async def get(self, key: str) -> bytes:
-        with self._outage_on_failure():
-            try:
-                found = await self._store.get_async(key)
-                return bytes(await found.bytes_async())
-            except FileNotFoundError as error:
-                # A mistyped bucket must hold rides up, not settle them all as missing.
-                if "NoSuchBucket" in str(error):
-                    raise
-                raise MissingBlobError(key) from None
+        with suppress(OutageError), self._outage_on_failure():
+            return await self._get(key)
+        # If the store works and this photo still fails, the fault is its own. Waiting for it would
+        # hold up every other.
+        await self.check()
+        try:
+            return await self._get(key)
+        except (OSError, BaseError) as error:
+            raise OSError(f"the photo cannot be read: {first_line(error)}") from None
+
+    async def _get(self, key: str) -> bytes:
+        try:
+            found = await self._store.get_async(key)
+            return bytes(await found.bytes_async())
+        except FileNotFoundError as error:
+            # A mistyped bucket must hold rides up, not settle them all as missing.
+            if "NoSuchBucket" in str(error):
+                raise
+            raise MissingBlobError(key) from None
 
     async def delete(self, key: str) -> None:
         with self._outage_on_failure(), suppress(FileNotFoundError):
