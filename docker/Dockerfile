@@ -40,7 +40,7 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --user-group --home-dir /tmp --no-create-home leftbehind \
  && install --directory --owner leftbehind --group leftbehind --mode 700 /data
-ENV PATH=/opt/leftbehind/bin:$PATH LEFTBEHIND_HOST=0.0.0.0 LEFTBEHIND_DATA_DIR=/data
+ENV PATH=/opt/leftbehind/bin:$PATH HOME=/tmp LEFTBEHIND_HOST=0.0.0.0 LEFTBEHIND_DATA_DIR=/data
 USER 10001:10001
 EXPOSE 8080 50051
 ENTRYPOINT ["tini", "--", "leftbehind"]

@@ -42,14 +42,15 @@ secrets:
   oldWebhookSecret: ""
 
 tls:
-  # For every API, the metrics and the chart's own Redis.
+  # For every API, the metrics and the chart's own Redis. Not for the way to a RayService, whose
+  # gRPC proxy has no TLS.
   enabled: false
   # Clients must also show a certificate that ca.crt has signed.
   mutual: false
   # A Secret with tls.crt, tls.key and ca.crt, as cert-manager makes. The certificate must name
   # capture's and Redis's Services and localhost, and be fit for clients too. Generated if empty.
   existingSecret: ""
-  # More names for the generated certificate.
+  # More names and addresses for the generated certificate.
   hosts: []
 
 model:
@@ -59,7 +60,8 @@ model:
   volume: {}
 
 photos:
-  # s3://BUCKET/PREFIX. If empty, photos are kept in Redis, which suits a trial.
+  # s3://BUCKET/PREFIX. If empty, photos are kept in Redis, which suits a trial. It can be set later,
+  # but then neither changed nor rolled back.
   bucket: ""
   # The most that photos may take of Redis.
   budgetMb: 512
@@ -74,13 +76,14 @@ s3:
   existingSecret: ""
 
 redis:
+  # Add a patch version or a digest to pin it. Never go back to an older one: it may not read the file.
   image: redis:7
   maxMemoryMb: 1024
-  # A rewrite of the append-only file can take as much memory again.
-  resources:
-    requests: {cpu: 100m, memory: 1Gi}
-    limits: {memory: 2304Mi}
+  # Unless set here, memory follows from maxMemoryMb.
+  resources: {}
+  # Fixed at installation.
   storage:
+    existingClaim: ""
     size: 8Gi
     className: ""
   nodeSelector: {}
@@ -138,14 +141,19 @@ services:
       requests: {cpu: 50m, memory: 128Mi}
       limits: {memory: 512Mi}
 
-# For every service. Each one can also have its own nodeSelector, tolerations and affinity above.
+# For every pod. A service, Redis and a Ray group can each have their own nodeSelector, tolerations,
+# affinity, priorityClassName and runtimeClassName.
 pods:
   annotations: {}
   labels: {}
   nodeSelector: {}
   tolerations: []
   affinity: {}
+  priorityClassName: ""
+  # These three are for the services and Ray, such as to add a private CA with SSL_CERT_FILE.
   env: []
+  volumes: []
+  volumeMounts: []
   # On OpenShift, set the three ids to null.
   securityContext:
     runAsUser: 10001
@@ -153,6 +161,8 @@ pods:
     fsGroup: 10001
 
 serviceAccount:
+  # One of your own, in place of the chart's.
+  name: ""
   # Such as the one that grants a cloud role.
   annotations: {}
 
@@ -165,7 +175,6 @@ inference:
   # Runs the network in a RayService. It needs the KubeRay operator, 1.6 or newer.
   kuberay:
     enabled: false
-    operatorNamespace: kuberay-system
     # Ray Serve's replicas. The workers follow them.
     minReplicas: 1
     maxReplicas: 4
@@ -175,7 +184,7 @@ inference:
       resources:
         requests: {cpu: 500m, memory: 2Gi}
         limits: {memory: 4Gi}
-    # By name. Each can also have a nodeSelector and tolerations. Set one to null to remove it.
+    # By name. Set one to null to remove it.
     workerGroups:
       gpu:
         minReplicas: 1
@@ -190,12 +199,14 @@ autoscaling:
   # CPU for each pod. Not a share of its request, which is only what a quiet pod needs.
   cpuPerPod: 700m
   messagesPerPod: 20
-  kedaNamespace: keda
 
 # Capture's Service.
 service:
   type: ClusterIP
   annotations: {}
+  loadBalancerSourceRanges: []
+  # How long a pod that is leaving goes on answering. Raise it to what your load balancer needs.
+  lingerSeconds: 10
 
 ingress:
   className: ""

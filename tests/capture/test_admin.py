@@ -9,6 +9,7 @@ from leftbehind.runtime.stage import stage_service
 from leftbehind.runtime.streams import PREPROCESS, REFINE
 from leftbehind.v1.analysis_pb2 import Analysis
 from leftbehind.v1.refine_pb2 import DESCRIPTOR
+from tests.support.cabins import noise_photo
 from tests.support.fleet import PHONE
 from tests.support.redis_server import queued, send
 from tests.support.services import consuming, stored_photos
@@ -109,3 +110,65 @@ async def test_a_backup_that_fails_leaves_the_last_one(fleet, backup):
 
     assert (await fleet.command("backup", backup, api_key="wrong")).returncode == 1
     assert (backup.read_bytes(), set(backup.parent.iterdir())) == (whole, beside)
+
+
+async def test_a_photo_that_arrives_ahead_of_the_restore_joins_its_ride(fleet, context, tmp_path):
+    await fleet.open(contact="Zoë")
+    await fleet.http.put("r/photos/left/before", content=noise_photo(0))
+    await fleet.command("backup", tmp_path / "backup")
+    await fleet.alerts()
+    await context.redis.delete("leftbehind:ride:r")
+
+    await fleet.http.put("r/photos/left/after", content=noise_photo(1))
+    await fleet.command("restore", tmp_path / "backup")
+    job = await fleet.analyse(PHONE)
+
+    assert [(a["verdict"], a["contact"]) for a in await fleet.alerts()] == [("items", "Zoë")]
+    assert await context.blobs.get(job.before_blob_key) == noise_photo(0)
+
+
+async def test_in_whatever_order_backups_are_restored_what_was_ended_stays_so(
+    fleet, context, backup
+):
+    key, _ = await fleet.call("create_key", "admin")
+    await fleet.command("backup", backup)
+    await fleet.call("revoke_key", key.id)
+    await fleet.call("erase_ride", "r")
+    await fleet.command("backup", newer := backup.with_name("newer"))
+
+    for order in ((backup, newer), (newer, backup)):
+        await fleet.alerts()
+        await context.redis.delete("leftbehind:keys", *await context.redis.keys("*erased*"))
+        for file in order:
+            assert (await fleet.command("restore", file)).returncode == 0
+
+        assert await fleet.call("keys") == []
+        assert (await fleet.http.get("r")).status_code == 404
+        await eventually(lambda: not stored_photos(context))
+
+
+async def test_a_backup_goes_on_past_a_lost_photo_and_says_so(fleet, backup, context):
+    (lost, _) = (context.settings.data_dir / "photos").glob("*/*")
+    lost.unlink()
+    lost.symlink_to(lost.name)
+
+    done = await fleet.command("backup", backup)
+
+    assert done.stdout.startswith("saved 1 rides, 1 photos")
+    assert (done.returncode, "1 more photos are missing" in done.stderr) == (1, True)
+
+
+async def test_status_tells_of_a_webhook_that_keeps_failing(fleet, receiver):
+    receiver.status = 500
+    for ride in "abc":
+        await fleet.open(ride=ride)
+        await fleet.photograph(PHONE, ride=ride)
+
+    async def is_said():
+        return "the webhook answered 500" in str((await fleet.call("status")).problems)
+
+    await eventually(is_said)
+
+
+async def test_an_argument_that_is_no_text_is_explained(fleet):
+    assert (await fleet.command("erase", "\udcff")).stderr == "error: an argument is not UTF-8\n"

@@ -4,11 +4,15 @@ import grpc
 import pytest
 
 from leftbehind.capture import door
+from leftbehind.capture.photos import park_photo
 from leftbehind.client import ServerError
-from leftbehind.runtime.errors import OverloadError
+from leftbehind.runtime import connection
+from leftbehind.runtime.errors import OutageError, OverloadError
 from leftbehind.runtime.load import read_fullness
+from leftbehind.runtime.settings import Settings
+from leftbehind.runtime.timers import TIMERS_KEY
 from tests.support.cabins import noise_photo
-from tests.support.fleet import CLEAR, PHONE
+from tests.support.fleet import CLEAR, OCCUPIED, PHONE
 from tests.support.services import with_settings
 from tests.support.waiting import eventually
 
@@ -88,10 +92,13 @@ async def test_clear_rides_photos_make_room_and_evidence_stays(running, context)
     budget = {"photo_store": "redis", "photo_budget_mb": 1}
     async with running(**budget) as fleet:
         await ride("case", PHONE)
+        await ride("occupied", OCCUPIED)
         for number in range(20):
             await ride(f"clear-{number}", CLEAR)
 
-        assert len(await fleet.alerts()) == 21
+        assert len(await fleet.alerts()) == 22
+        retake = await fleet.http.put("occupied/photos/left/after?take=2", content=photo(2))
+        assert retake.status_code == 200
         assert (await fleet.http.get("case/items/0/picture")).status_code == 200
         too_large = noise_photo(1).ljust(2**20, b"\0")
         assert (
@@ -115,6 +122,25 @@ async def test_uploads_under_way_hold_only_so_much_memory(fleet, context, monkey
         one(2**20)
         with pytest.raises(OverloadError):
             another(1)
+    with shared.holding("cab-7") as slow, pytest.raises(OverloadError, match="your photos"):
+        slow(2**19 + 1)
+
+
+async def test_with_no_replica_to_confirm_nothing_is_accepted_and_status_says_why(
+    fleet, context, monkeypatch
+):
+    monkeypatch.setattr(connection, "_WAIT_MILLISECONDS", 10)
+    monkeypatch.setattr(Settings, "confirming_replicas", 1)
+    blobs = with_settings(context, photo_store="redis")
+
+    async def is_said():
+        return "capture: 0 of Redis's replicas" in str((await fleet.call("status")).problems)
+
+    await eventually(is_said)
+    await eventually(lambda: _is_shut(context))
+    with pytest.raises(OutageError):
+        await park_photo(blobs, b"photo")
+    assert await context.redis.zcount(TIMERS_KEY, 1, "+inf") == 0
 
 
 async def test_a_deadline_waits_for_a_photo_that_the_door_has_refused(running, context):

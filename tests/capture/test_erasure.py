@@ -45,7 +45,7 @@ async def test_one_call_leaves_nothing_of_a_ride_and_all_of_its_neighbour(
             await transaction.commit()
         for take in (2, 3):
             await fleet.upload(take=take, ride="doomed")
-        (in_hand,) = await Leases(redis, PREPROCESS.key, 600).take_new(1)
+        (in_hand,) = await Leases(redis, PREPROCESS.key, 600, 600).take_new(1)
 
         assert (await fleet.http.delete("doomed")).status_code == 204
 

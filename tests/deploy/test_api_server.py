@@ -35,8 +35,13 @@ def test_the_server_takes_every_resource_and_admits_every_pod_as_restricted(vari
         for n, pod in enumerate(pod_templates(resources))
     ]
     for pod in pods:
-        if pod["spec"]["containers"][0]["name"] == "redis":
-            pod["spec"]["volumes"] = [*pod["spec"]["volumes"], {"name": "data", "emptyDir": {}}]
+        # These stand for a StatefulSet's claim, and for what the cluster's owner provides.
+        volumes = {
+            each["name"]: each
+            for each in [{"name": "data", "emptyDir": {}}, *pod["spec"]["volumes"]]
+        }
+        pod["spec"]["volumes"] = list(volumes.values())
+        pod["spec"].pop("runtimeClassName", None)
 
     assert dry_run(resources + pods).count("(server dry run)") == len(resources + pods)
 
@@ -79,3 +84,25 @@ def test_generated_secrets_survive_upgrades_and_a_reinstall():
     assert secrets_after("--set=tls.hosts={a.example}") == {
         key: value for key, value in changed.items() if key != "old-api-key"
     }
+
+
+@pytest.mark.usefixtures("against")
+def test_a_volume_that_cannot_change_is_refused_before_anything_else_does():
+    run("helm", "install", "sized", CHART)
+
+    with pytest.raises(ToolError, match="must stay as it was installed, with size 8Gi"):
+        run("helm", "upgrade", "sized", CHART, "--set=redis.storage.size=16Gi")
+    assert len(json.loads(run("helm", "history", "sized", "--output=json"))) == 1
+
+
+@pytest.mark.usefixtures("against")
+def test_an_upgrade_goes_through_after_the_operator_has_rewritten_its_rayservice():
+    upgrade = ("helm", "upgrade", "--install", "ray", CHART, "--set=inference.kuberay.enabled=true")
+    run(*upgrade)
+    service = json.loads(run("kubectl", "get", "rayservice/ray-leftbehind-ray", "--output=json"))
+    service["spec"]["rayClusterConfig"]["workerGroupSpecs"][0]["scaleStrategy"] = {}
+    run("kubectl", "replace", "--filename=-", stdin=json.dumps(service))
+
+    run(*upgrade, "--set=image.tag=next", "--force-conflicts")
+
+    assert "next-cuda" in run("kubectl", "get", "rayservice/ray-leftbehind-ray", "--output=json")

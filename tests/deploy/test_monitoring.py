@@ -20,7 +20,8 @@ HEALTHY = {
     'deciding_seconds_bucket{le="0.5"}': "0+99x60",
     'deciding_seconds_bucket{le="2.5"}': "0+100x60",
     'deciding_seconds_bucket{le="+Inf"}': "0+100x60",
-    'failures_total{stream="webhook"}': "0x30 3x30",
+    'failures_total{stream="webhook"}': "0+1x60",
+    'work_seconds_count{stream="webhook"}': "0+100x60",
     "dead_letters{}": "0x60",
     'verdicts_total{verdict="clear"}': "0+90x60",
     'verdicts_total{verdict="inconclusive"}': "0+10x60",
@@ -33,7 +34,7 @@ TROUBLES = {
     "NearlyFull": ('fullness{limit="photos"}', "0.75x60"),
     "RefusingUploads": ('calls_total{outcome="resource_exhausted"}', "0+5x60"),
     "SlowVerdicts": ('deciding_seconds_bucket{le="0.5"}', "0+50x60"),
-    "WebhookFailing": ('failures_total{stream="webhook"}', "0+1x60"),
+    "WebhookFailing": ('failures_total{stream="webhook"}', "0+500x60"),
     "DeadLetters": ("dead_letters{}", "1x60"),
     "ManyInconclusive": ('verdicts_total{verdict="inconclusive"}', "0+50x60"),
 }

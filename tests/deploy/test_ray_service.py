@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support.chart import of_kind, rendered
+from tests.support.tools import CHART
 from tests.support.up import environment, without_network
 
 # In a network namespace of its own, because Serve's proxies listen on every interface.
@@ -55,7 +56,7 @@ with ray_cluster(Settings()):
 
 @pytest.mark.usefixtures("network_namespaces")
 def test_pairs_reach_the_replicas_through_the_proxy_and_only_with_the_key():
-    resources = rendered(inference={"kuberay": {"enabled": True, "gpusPerReplica": 0}})
+    resources = rendered("-f", CHART / "ci/locked-down-values.yaml")
     (service,) = of_kind(resources, "RayService").values()
 
     done = subprocess.run(

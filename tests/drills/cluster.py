@@ -5,6 +5,7 @@ import secrets
 import sys
 import time
 from importlib.metadata import version
+from pathlib import Path
 
 import yaml
 
@@ -15,26 +16,33 @@ from tests.support.tools import CHART, ROOT, ToolError, run
 RELEASE = "leftbehind"
 _VERSION = version("leftbehind")
 _FLEET_SOURCES = ("tests/drills/in_cluster.py", "tests/drills/fleet.py", "tests/support/webhook.py")
-# `tuned` has another calibration, and so another version. `broken` loads, but trusts nothing.
+# `tuned` has another calibration, and so another version. `broken` loads, but sees nothing.
 _MAKE_MODELS = """
 import shutil
 from pathlib import Path
 from leftbehind.models.calibration import Calibration
 from leftbehind.models.catalogue import SHIPPED
 own = Calibration.load(SHIPPED)
-for name, more in (("tuned", 0.1), ("broken", -50)):
-    copy = Path(shutil.copytree(SHIPPED, f"/models/{name}"))
-    Calibration(own.slope, own.offset + more).save(copy)
+tuned, broken = (Path(shutil.copytree(SHIPPED, f"/models/{name}")) for name in ("tuned", "broken"))
+Calibration(own.slope, own.offset + 0.1).save(tuned)
+for weights in broken.glob("*.safetensors"):
+    weights.write_bytes(bytes(weights.stat().st_size))
 """
 
 
-def cluster(folder, repository="leftbehind", tag=_VERSION, next_tag=None, per_second=2):
+def cluster(
+    folder, repository="leftbehind", tag=_VERSION, next_tag=None, per_second=2, values=None
+):
     """Installs the chart and, while rides flow, upgrades it, rolls it back and deletes Redis.
 
-    With `next_tag`, the upgrade goes to those images as well.
+    With `next_tag`, the upgrade goes to those images as well. `values` names a file of more values,
+    such as a storage class.
     """
     images = [{"repository": repository, "tag": str(each)} for each in (tag, next_tag or tag)]
-    namespace = Namespace(f"leftbehind-drill-{secrets.token_hex(3)}", f"{repository}:{tag}-cpu")
+    own = yaml.safe_load(Path(values).read_text()) if values else {}
+    namespace = Namespace(
+        f"leftbehind-drill-{secrets.token_hex(3)}", f"{repository}:{tag}-cpu", own
+    )
     try:
         return _drill(namespace, folder, *images, per_second)
     except (ToolError, AssertionError):
@@ -51,16 +59,24 @@ def _drill(namespace, folder, image, next_image, per_second):
         "image": image,
         "webhook": {"url": f"http://fleet:{WEBHOOK_PORT}/"},
         # Any storage class can share a volume among the pods of one node.
-        "pods": {"nodeSelector": {"kubernetes.io/hostname": node}},
+        "services": {
+            name: {"nodeSelector": {"kubernetes.io/hostname": node}}
+            for name in ("inference", "refine")
+        },
     }
+    (own_file := folder / "own.yaml").write_text(yaml.safe_dump(namespace.values))
 
     def upgrade(*flags, **changes):
         (file := folder / "values.yaml").write_text(yaml.safe_dump(values | changes))
-        helm("upgrade", "--install", RELEASE, CHART, "--values", file, "--wait", *flags)
+        helm("upgrade", "--install", RELEASE, CHART, "-f", own_file, "-f", file, "--wait", *flags)
 
     def lasting():
         secret = kubectl("get", "secret", RELEASE, "-o", "jsonpath={.data}")
         return secret, kubectl("get", "pod", f"{RELEASE}-redis-0", "-o", "jsonpath={.metadata.uid}")
+
+    def sensitivity():
+        show = 'printf %s "$LEFTBEHIND_SENSITIVITY"'
+        return kubectl("exec", f"deployment/{RELEASE}-refine", "--", "sh", "-c", show)
 
     def phase(name, act):
         print(name, file=sys.stderr)
@@ -78,13 +94,19 @@ def _drill(namespace, folder, image, next_image, per_second):
         return {"image": next_image, "model": {"name": name, "volume": volume}, "settings": changed}
 
     def try_broken_model():
-        try:
-            upgrade("--timeout", "40s", **own_model("broken"))
-        except ToolError:
-            said = kubectl("get", "pods", "-o", "jsonpath={..initContainerStatuses..message}")
-            expect("failed its self-test" in said, f"the broken model failed otherwise: {said}")
-        else:
-            expect(False, "a broken model became ready")
+        """The hook refuses it. Without the hook, the services themselves do."""
+        for flags, path in (
+            ([], "{.items[?(@.spec.restartPolicy=='Never')]..message}"),
+            (["--no-hooks"], "{..lastState..message}"),
+        ):
+            try:
+                upgrade("--timeout", "40s", *flags, **own_model("broken"))
+            except ToolError:
+                said = kubectl("get", "pods", "-o", f"jsonpath={path}")
+                expect("failed its self-test" in said, f"the model failed otherwise: {said}")
+            else:
+                expect(False, "a broken model became ready")
+        kubectl("delete", "pod", f"{RELEASE}-check")
         helm("rollback", RELEASE, "2", "--wait")
 
     def delete_redis():
@@ -100,8 +122,10 @@ def _drill(namespace, folder, image, next_image, per_second):
     namespace.start_fleet(per_second)
     time.sleep(15)
     phase("upgrade", lambda: upgrade(**own_model("tuned")))
+    expect(sensitivity() == "0.45", "the changed settings are not in force")
     phase("broken-model", try_broken_model)
     phase("rollback", lambda: helm("rollback", RELEASE, "1", "--wait"))
+    expect(not sensitivity(), "the changed settings are still in force")
     expect(lasting() == at_first, "the secrets changed, or Redis was restarted")
     phase("redis-deleted", delete_redis)
     restarts = kubectl("get", "pods", "-o", "jsonpath={..containerStatuses..restartCount}")
@@ -117,8 +141,8 @@ def _drill(namespace, folder, image, next_image, per_second):
 
 
 class Namespace:
-    def __init__(self, name, image):
-        self.name, self._image = name, image
+    def __init__(self, name, image, values):
+        self.name, self._image, self.values = name, image, values
         run("kubectl", "create", "namespace", name)
         run("kubectl", "label", "namespace", name, "pod-security.kubernetes.io/enforce=restricted")
 

@@ -49,6 +49,7 @@ class Ride:
     over_http: bool
     steps_done: int = 0
     refusals: int = 0
+    first_call_time: float | None = None
     accept_time: float | None = None
 
     @property
@@ -213,6 +214,7 @@ class Fleet:
 
     def _work(self):
         while ride := self._next_ride():
+            ride.first_call_time = ride.first_call_time or time.monotonic()
             try:
                 for step in ride.steps[ride.steps_done :]:
                     self.calls += 1

@@ -12,19 +12,30 @@ from tests.drills.fleet import expect, percentiles, rides
 from tests.drills.local import final_check, installation, settled_status
 
 # What still counts as flat: allocators keep a little more after each new peak.
-_SLACK_SHARE, _SLACK_MB = 0.05, 12
+_SLACK_SHARE, _SLACK_MB = 0.02, 2
 
 
-def burst(folder, seconds=10, max_backlog=200, **settings):
-    """Measures the capacity, offers ten times as much, and waits for it to drain."""
-    source, warm_up = rides(), max_backlog
+def burst(folder, seconds=10, max_backlog=200, redis_mb=None, **settings):
+    """Measures the capacity, offers ten times as much, and waits for it to drain.
+
+    With `redis_mb`, Redis holds the photos and has only that much memory, as in the chart.
+    """
+    source, warm_up = rides(), 200
+    if redis_mb:
+        settings |= {
+            "photo_store": "redis",
+            "photo_budget_mb": redis_mb // 2,
+            "keep_rides_seconds": 20,
+        }
     with (
         installation(folder, max_backlog=max_backlog, **settings) as (up, fleet),
         ThreadPoolExecutor() as pool,
         up.client() as client,
+        up.redis() as redis,
     ):
+        redis.config_set("maxmemory", (redis_mb or 0) * 2**20)
         start_time = time.monotonic()
-        fleet.send_flat_out(source, warm_up, under_way=max_backlog // 8)
+        fleet.send_flat_out(source, warm_up, under_way=24)
         fleet.await_verdicts()
         capacity = warm_up / (time.monotonic() - start_time)
 
@@ -32,22 +43,31 @@ def burst(folder, seconds=10, max_backlog=200, **settings):
             fleet.send(source, 10 * capacity, round(10 * capacity * seconds))
             fleet.await_verdicts()
 
-        start_time, fullest = time.monotonic(), 0
+        start_time, fullest = time.monotonic(), defaultdict(float)
         offering = pool.submit(offer)
         while not offering.done():
-            fullest = max(fullest, client.status().fullness.backlog)
+            for limit, value in client.status().fullness.ListFields():
+                fullest[limit.name] = round(max(fullest[limit.name], value), 2)
             time.sleep(0.2)
         offering.result()
         drain_seconds = time.monotonic() - start_time
-        figures = final_check(up, fleet)
+        # Rides that are kept so briefly have no records left to check.
+        figures = fleet.check() if redis_mb else final_check(up, fleet)
+        expect("errorstat_OOM" not in redis.info("errorstats"), "Redis filled up")
 
+    offered = fleet.sent[warm_up:]
+    rate = len(offered) / (max(ride.first_call_time for ride in offered) - start_time)
+    expect(
+        rate > 9 * capacity, f"the fleet could offer only {rate / capacity:.1f} times the capacity"
+    )
     causes = set(figures["calls that had to be repeated"])
     expect(causes == {"429", "RESOURCE_EXHAUSTED"}, f"calls failed with {causes or 'nothing'}")
-    expect(fullest < 1.25, f"the backlog grew to {fullest:.0%} of its limit")
+    expect(max(fullest.values()) < 1.1, f"a limit was passed: {fullest}")
     return figures | {
         "capacity in rides a second": round(capacity, 1),
-        "rides in the burst": len(fleet.sent) - warm_up,
-        "longest backlog": round(fullest * max_backlog),
+        "rides in the burst": len(offered),
+        "offered a second": round(rate),
+        "highest fullness": dict(fullest),
         "seconds until the last verdict": round(drain_seconds),
     }
 
@@ -66,7 +86,7 @@ def soak(folder, number=10_000, **settings):
             fleet.send_flat_out(source, number // 10)
             fleet.await_verdicts()
             for name, (megabytes, _) in _usage(up).items():
-                memory[name].append(round(megabytes))
+                memory[name].append(round(megabytes, 1))
             memory["redis's data"].append(round(redis.info()["used_memory"] / 2**20, 1))
         seconds, at_end = time.monotonic() - start_time, _usage(up)
         figures = fleet.check()
@@ -76,8 +96,7 @@ def soak(folder, number=10_000, **settings):
 
     for name, series in memory.items():
         early, late = max(series[1:4]), min(series[-2:])
-        slack = _SLACK_MB / 12 if name == "redis's data" else _SLACK_MB
-        expect(late < early * (1 + _SLACK_SHARE) + slack, f"{name} grows: {series} MB")
+        expect(late < early * (1 + _SLACK_SHARE) + _SLACK_MB, f"{name} grows: {series} MB")
     expect(keys_left < 30, f"{keys_left} keys outlast the rides")
     expect(not photos_left, f"{photos_left} photos outlast the rides")
     pairs = sum(len(ride.cameras) for ride in fleet.sent[first:])

@@ -3,7 +3,7 @@
 from contextlib import contextmanager, suppress
 
 from leftbehind.client import ServerError
-from tests.drills.fleet import Alerts, Fleet
+from tests.drills.fleet import Alerts, Fleet, expect
 from tests.support.up import Up
 from tests.support.waiting import until
 from tests.support.webhook import API_KEY, WEBHOOK_SECRET
@@ -40,4 +40,5 @@ def final_check(up, fleet):
     status = settled_status(up)
     figures = fleet.check()
     fleet.check_records()
-    return figures | {"dead letters": status.dead_letters}
+    expect(not status.dead_letters, f"{status.dead_letters} messages were given up on")
+    return figures

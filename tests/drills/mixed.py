@@ -14,9 +14,9 @@ from tests.support.waiting import until
 from tests.support.webhook import API_KEY, WEBHOOK_SECRET
 
 
-def mixed(folder, release="HEAD", number=400, **settings):
+def mixed(folder, release, number=400, **settings):
     """The six services of a git revision join this checkout's, on the same Redis and photos."""
-    run("git", "archive", f"--output={folder}/old.tar", release, "services", cwd=ROOT)
+    run("git", "archive", f"--output={folder}/old.tar", str(release), "services", cwd=ROOT)
     run("tar", "xf", "old.tar", cwd=folder)
     with installation(folder, **settings) as (up, fleet), ExitStack() as stack:
         shared = {

@@ -1,9 +1,11 @@
 import pytest
 
 from leftbehind.results import inconclusive
+from leftbehind.runtime.streams import PREPROCESS
 from leftbehind.v1.result_pb2 import REASON_UNCERTAIN_CHANGE, VERDICT_OCCUPIED, PairResult
 from tests.support.cabins import noise_photo
 from tests.support.fleet import CLEAR, OCCUPIED, PHONE
+from tests.support.redis_server import queued
 from tests.support.waiting import eventually
 
 UNSURE = inconclusive(REASON_UNCERTAIN_CHANGE, "an elbow, perhaps")
@@ -73,3 +75,22 @@ async def test_a_fleet_can_keep_photos_of_people_for_longer(running):
             return 2 not in await kept(fleet)
 
         await eventually(is_gone)
+
+
+async def test_so_does_an_occupied_cabins_photo_that_never_found_its_pair(fleet):
+    await fleet.open(["left", "right"], deadline_seconds=0)
+    await fleet.http.put("r/photos/right/after", content=noise_photo(2))
+    await fleet.photograph(OCCUPIED, "left")
+
+    assert await kept(fleet) == [0]
+
+
+async def test_another_before_photo_does_not_unsettle_an_occupied_ride(fleet):
+    await fleet.open()
+    await fleet.photograph(OCCUPIED)
+    await fleet.alerts()
+
+    await fleet.http.put("r/photos/left/before?take=2", content=noise_photo(3))
+
+    assert await kept(fleet) == [3]
+    assert await queued(fleet.context.redis, PREPROCESS) == []

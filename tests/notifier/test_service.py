@@ -4,7 +4,7 @@ import io
 from cloudevents.core.bindings.http import HTTPMessage, from_http_event
 from PIL import Image
 
-from leftbehind.runtime.streams import NOTIFIER, PREPROCESS, RESULTS, WEBHOOK
+from leftbehind.runtime.streams import NOTIFIER, PREPROCESS, RESULTS, REWRITES, WEBHOOK
 from leftbehind.runtime.timers import TIMERS_KEY
 from leftbehind.v1.result_pb2 import VERDICT_ITEMS, Item, PairResult
 from tests.support.cabins import noise_photo
@@ -161,4 +161,5 @@ async def test_an_old_ride_leaves_nothing_even_if_its_analysis_comes_again(runni
             return not await context.redis.exists(RESULTS.key)
 
         await eventually(feed_has_expired)
-    assert await context.redis.zcard(TIMERS_KEY) == 0
+    (timer,) = await context.redis.zrange(TIMERS_KEY, 0, -1)
+    assert timer.startswith(REWRITES.key.encode())

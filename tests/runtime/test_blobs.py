@@ -1,8 +1,9 @@
 import pytest
 
 from leftbehind.runtime.blobs.base import MissingBlobError, new_blob_key
+from leftbehind.runtime.blobs.home import photos_home, settle_home
 from leftbehind.runtime.blobs.stores import FolderBlobs
-from leftbehind.runtime.errors import NotMineError, OutageError
+from leftbehind.runtime.errors import NotMineError, OutageError, SetupError
 from tests.support.services import with_settings
 
 
@@ -40,7 +41,7 @@ async def test_one_photo_that_cannot_be_read_is_no_outage(tmp_path):
     blobs = FolderBlobs(tmp_path)
     (tmp_path / "loop").symlink_to("loop")
 
-    with pytest.raises(OSError, match="the photo cannot be read"):
+    with pytest.raises(OSError, match="fails on this photo"):
         await blobs.get("loop")
     assert blobs.is_reachable
 
@@ -62,7 +63,7 @@ async def test_moving_from_redis_to_a_bucket_loses_no_photo_and_strands_none(con
     old, new = opened(context, "redis"), opened(context, "s3://fleet/moved")
     earlier, later = new_blob_key(), new_blob_key()
     await old.put(earlier, b"earlier")
-    await new.check()
+    await settle_home(context.redis, "s3://fleet/moved")
     await new.put(later, b"later")
 
     assert await new.get(earlier) == b"earlier"
@@ -72,3 +73,15 @@ async def test_moving_from_redis_to_a_bucket_loses_no_photo_and_strands_none(con
             await call(later)
     await new.delete(earlier)
     assert await old.fullness() == 0
+
+
+async def test_no_other_move_is_allowed_once_there_are_rides(context):
+    for store in ("folder", "redis"):
+        await settle_home(context.redis, store)
+    await context.redis.set("leftbehind:ride:r", b"")
+    await settle_home(context.redis, "s3://a")
+
+    for store in ("redis", "folder", "s3://b"):
+        with pytest.raises(SetupError, match="of these rides is s3://a, not"):
+            await settle_home(context.redis, store)
+    assert await photos_home(context.redis) == "s3://a"

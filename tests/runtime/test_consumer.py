@@ -34,7 +34,7 @@ def subscription(handle=pass_on, **options):
 
 async def take_and_vanish(redis, deliveries=1):
     """Leaves in Redis what a consumer that is killed mid-message leaves."""
-    leases = Leases(redis, IN.key, 1)
+    leases = Leases(redis, IN.key, 1, 600)
     (entry,) = await eventually(lambda: leases.take_new(1))
     await redis.xclaim(IN.key, GROUP, "dead", 0, [entry.id], retrycount=deliveries)
 
@@ -209,7 +209,7 @@ async def test_what_cannot_be_finished_is_given_back_unblamed(context):
     async with consuming(hasty, subscription(hang)):
         await started.wait()
 
-    entry = await Leases(context.redis, IN.key, 600).take_abandoned()
+    entry = await Leases(context.redis, IN.key, 600, 600).take_abandoned()
     assert (entry.body, entry.crashes, entry.failures) == (pack(MESSAGE), 0, 0)
 
 

@@ -51,7 +51,9 @@ async def test_a_backlog_outlasts_the_consumer_and_the_redis_that_made_it(contex
     await context.redis.connection_pool.disconnect()
 
     assert [entry.id for entry in await leases(context.redis).take_new(3)] == [b"2-0", b"3-0"]
-    abandoned = await Leases(context.redis, "in", lease_seconds=0).take_abandoned()
+    abandoned = await Leases(
+        context.redis, "in", lease_seconds=0, live_seconds=600
+    ).take_abandoned()
     assert (abandoned.id, abandoned.crashes) == (taken.id, 1)
 
 

@@ -27,7 +27,7 @@ async def test_concurrent_changes_are_all_kept(context):
 
 async def test_of_two_holders_of_an_entry_only_one_passes_it_on(context):
     await send(context.redis, IN, MESSAGE)
-    (entry,) = await eventually(lambda: Leases(context.redis, IN.key, 1).take_new(1))
+    (entry,) = await eventually(lambda: Leases(context.redis, IN.key, 1, 600).take_new(1))
     committed = []
 
     for _ in range(2):
@@ -43,7 +43,7 @@ async def test_of_two_holders_of_an_entry_only_one_passes_it_on(context):
 
 async def test_a_full_redis_takes_no_new_work_but_lets_the_old_finish(context):
     await send(context.redis, IN, MESSAGE)
-    (entry,) = await eventually(lambda: Leases(context.redis, IN.key, 1).take_new(1))
+    (entry,) = await eventually(lambda: Leases(context.redis, IN.key, 1, 600).take_new(1))
     await context.redis.config_set("maxmemory", 1)
 
     with pytest.raises(OutOfMemoryError):

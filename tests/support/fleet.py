@@ -51,7 +51,7 @@ class Fleet:
 
     async def analyse(self, finding):
         """Settles the next pair."""
-        leases = Leases(self.context.redis, PREPROCESS.key, 600)
+        leases = Leases(self.context.redis, PREPROCESS.key, 600, 600)
         (entry,) = await eventually(lambda: leases.take_new(1))
         job, transaction = unpack(Job, entry.body), Transaction(self.context.redis)
         job.analysis.result.CopyFrom(finding)

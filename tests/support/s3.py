@@ -27,8 +27,17 @@ class S3Server:
             "AWS_ACCESS_KEY_ID": credentials["accessKey"],
             "AWS_SECRET_ACCESS_KEY": credentials["secretKey"],
         }
-        identity = {"name": "tester", "credentials": [credentials], "actions": ["Admin"]}
-        (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        # Not an admin, for whom SeaweedFS makes any bucket that is written to.
+        rights = [f"{action}:{BUCKET}" for action in ("Read", "Write", "List")]
+        identities = [
+            {"name": "tester", "credentials": [credentials], "actions": rights},
+            {
+                "name": "owner",
+                "credentials": [{"accessKey": "owner", "secretKey": "owner"}],
+                "actions": ["Admin"],
+            },
+        ]
+        (folder / "s3.json").write_text(json.dumps({"identities": identities}))
         self._folder = folder
         self._command = [
             *(tool("weed"), "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"),
@@ -58,12 +67,16 @@ class S3Server:
         return [found["path"] for found in self.store(prefix).list().collect()]
 
     def _is_ready(self) -> bool:
-        variables = self.variables
-        user = f"{variables['AWS_ACCESS_KEY_ID']}:{variables['AWS_SECRET_ACCESS_KEY']}"
         with suppress(ToolError, OSError, BaseError):
             run(
                 *("curl", "--silent", "--noproxy", "*", "--aws-sigv4", "aws:amz:us-east-1:s3"),
-                *("--user", user, "-X", "PUT", f"{variables['AWS_ENDPOINT']}/{BUCKET}"),
+                *(
+                    "--user",
+                    "owner:owner",
+                    "-X",
+                    "PUT",
+                    f"{self.variables['AWS_ENDPOINT']}/{BUCKET}",
+                ),
             )
             self.store("ready").put("yes", b"")
             return True

@@ -4,9 +4,6 @@ photos: {bucket: "s3://fleet-photos/leftbehind"}
 s3: {region: eu-west-1, existingSecret: fleet-s3}
 redis:
   maxMemoryMb: 2048
-  resources:
-    requests: {cpu: 250m, memory: 2Gi}
-    limits: {memory: 4352Mi}
   storage: {size: 16Gi, className: fast}
 autoscaling: {mode: hpa}
 ingress:

@@ -3,6 +3,7 @@ inference: {gpus: 1, upgrade: replace}
 services:
   inference:
     nodeSelector: {accelerator: nvidia}
+    runtimeClassName: nvidia
 model:
   name: tuned-3
   volume:
@@ -10,6 +11,7 @@ model:
 redis:
   external: {host: redis.fleet.example, port: 6380, username: leftbehind, database: 2, tls: true}
 secrets: {redisPassword: "an example"}
-service: {type: LoadBalancer}
+service: {type: LoadBalancer, loadBalancerSourceRanges: [192.0.2.0/24]}
+serviceAccount: {name: leftbehind-with-a-role}
 tls: {enabled: true, existingSecret: from-cert-manager}
 networkPolicy: {enabled: false}

@@ -1,10 +1,14 @@
 # Mutual TLS, narrow network policies, and KubeRay on CPUs.
-tls: {enabled: true, mutual: true, hosts: [rides.fleet.example]}
+tls: {enabled: true, mutual: true, hosts: [rides.fleet.example, 192.0.2.7]}
 image: {pullSecrets: [fleet-registry]}
 pods:
   labels: {team: dispatch}
   annotations: {example.com/owner: dispatch}
-  env: [{name: TZ, value: UTC}]
+  env: [{name: SSL_CERT_FILE, value: /trust/bundle.pem}]
+  volumes: [{name: trust, configMap: {name: fleet-trust}}]
+  volumeMounts: [{name: trust, mountPath: /trust}]
+redis:
+  storage: {existingClaim: encrypted}
 networkPolicy:
   clients:
     - namespaceSelector:

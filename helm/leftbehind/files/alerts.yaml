@@ -45,10 +45,12 @@ groups:
       - alert: LeftbehindWebhookFailing
         expr: >-
           sum by (namespace, job)
-          (rate(leftbehind_failures_total{job="leftbehind", stream="webhook"}[6m])) > 0
+          (rate(leftbehind_failures_total{job="leftbehind", stream="webhook"}[6m]))
+          > sum by (namespace, job)
+          (rate(leftbehind_work_seconds_count{job="leftbehind", stream="webhook"}[6m]))
         for: 10m
         labels: {severity: critical}
-        annotations: {summary: "The webhook's receiver is not taking alerts."}
+        annotations: {summary: "The webhook's receiver refuses more alerts than it takes."}
       - alert: LeftbehindDeadLetters
         expr: max by (namespace, job) (leftbehind_dead_letters{job="leftbehind"}) > 0
         labels: {severity: warning}

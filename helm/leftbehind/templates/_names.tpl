@@ -9,8 +9,11 @@
 {{/* These three take (list $ COMPONENT). An empty component means the whole release. */}}
 {{- define "leftbehind.selector" -}}
 {{- $ := first . -}}
-app.kubernetes.io/name: leftbehind
 app.kubernetes.io/instance: {{ $.Release.Name | quote }}
+{{- /* KubeRay names its pods itself, and selects them by that. */}}
+{{- if ne (last .) "ray" }}
+app.kubernetes.io/name: leftbehind
+{{- end }}
 {{- with last . }}
 app.kubernetes.io/component: {{ . }}
 {{- end }}
@@ -32,10 +35,19 @@ labels:
   {{- include "leftbehind.labels" . | nindent 2 }}
 {{- end }}
 
+{{/* A value as it was typed. toString would turn 20270115 into 2.0270115e+07. */}}
+{{- define "leftbehind.text" -}}
+{{ ternary . (toJson .) (kindIs "string" .) }}
+{{- end }}
+
+{{- define "leftbehind.serviceAccountName" -}}
+{{ .Values.serviceAccount.name | default (include "leftbehind.name" .) }}
+{{- end }}
+
 {{/* Takes (list $ KIND), where the kind is slim, cpu or cuda. */}}
 {{- define "leftbehind.image" -}}
 {{- $ := first . -}}
-{{- $tag := $.Values.image.tag | default $.Chart.AppVersion | toString -}}
+{{- $tag := $.Values.image.tag | default $.Chart.AppVersion | include "leftbehind.text" -}}
 image: {{ get $.Values.image (last .) | default (printf "%s:%s-%s" $.Values.image.repository $tag (last .)) | quote }}
 imagePullPolicy: {{ $.Values.image.pullPolicy }}
 {{- end }}
@@ -63,7 +75,7 @@ imagePullPolicy: {{ $.Values.image.pullPolicy }}
 {{- end }}
 
 {{- define "leftbehind.model" -}}
-{{- $name := toString .Values.model.name -}}
+{{- $name := include "leftbehind.text" .Values.model.name -}}
 {{- if or (has $name (list "default" "watershed")) (hasPrefix "s3://" $name) -}}
 {{ $name }}
 {{- else if .Values.model.volume -}}

@@ -6,6 +6,22 @@ securityContext:
   capabilities: {drop: [ALL]}
 {{- end }}
 
+{{/* A pod's labels and annotations. Takes (list $ COMPONENT MORE_LABELS MORE_ANNOTATIONS). */}}
+{{- define "leftbehind.podMetadata" -}}
+{{- $ := first . -}}
+labels:
+  {{- merge (include "leftbehind.selector" (slice . 0 2) | fromYaml) (index . 2) $.Values.pods.labels | toYaml | nindent 2 }}
+{{- with merge (dict) (last .) $.Values.pods.annotations }}
+annotations:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{/* Changes when a secret does, and is too short to check a guess against. */}}
+{{- define "leftbehind.checksum" -}}
+{{ toJson . | sha256sum | trunc 5 }}
+{{- end }}
+
 {{/* The start of every pod's spec. Takes (list $ PLACEMENT), a map that may say where it runs. */}}
 {{- define "leftbehind.podBasics" -}}
 {{- $ := first . -}}
@@ -25,7 +41,7 @@ imagePullSecrets:
   - name: {{ . | quote }}
   {{- end }}
 {{- end }}
-{{- range $key := list "nodeSelector" "tolerations" "affinity" }}
+{{- range $key := list "nodeSelector" "tolerations" "affinity" "priorityClassName" "runtimeClassName" }}
 {{- with get $placement $key | default (get $.Values.pods $key) }}
 {{ $key }}:
   {{- toYaml . | nindent 2 }}
@@ -35,7 +51,7 @@ imagePullSecrets:
 
 {{/* One variable. Takes (list NAME VALUE). Kubernetes would expand $(...) in the value. */}}
 {{- define "leftbehind.variable" -}}
-{{- $text := ternary (last .) (toJson (last .)) (kindIs "string" (last .)) -}}
+{{- $text := include "leftbehind.text" (last .) -}}
 - {name: {{ first . }}, value: {{ $text | replace "$" "$$" | quote }}}
 {{- end }}
 
@@ -106,5 +122,19 @@ imagePullSecrets:
 {{- define "leftbehind.modelMount" -}}
 {{- if .Values.model.volume }}
 - {name: models, mountPath: /models, readOnly: true}
+{{- end }}
+{{- end }}
+
+{{- define "leftbehind.commonVolumes" -}}
+- {name: scratch, emptyDir: {}}
+{{- with .Values.pods.volumes }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{- define "leftbehind.commonMounts" -}}
+- {name: scratch, mountPath: /tmp}
+{{- with .Values.pods.volumeMounts }}
+{{ toYaml . }}
 {{- end }}
 {{- end }}

@@ -12,20 +12,14 @@ run both clusters at once. */}}
 {{- $group := index . 1 -}}
 {{- $isHead := last . -}}
 metadata:
-  labels:
-    {{- include "leftbehind.selector" (list $ "ray") | nindent 4 }}
-    {{- with $.Values.pods.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
-  {{- with $.Values.pods.annotations }}
-  annotations:
-    {{- toYaml . | nindent 4 }}
-  {{- end }}
+  {{- /* KubeRay applies new bounds only if something else changes with them. */}}
+  {{- $bounds := ternary dict (dict "leftbehind/bounds" (toJson (pick $group "minReplicas" "maxReplicas"))) $isHead }}
+  {{- include "leftbehind.podMetadata" (list $ "ray" dict $bounds) | nindent 2 }}
 spec:
   {{- include "leftbehind.podBasics" (list $ $group) | nindent 2 }}
   {{- /* KubeRay gives the head an account of its own, with which the autoscaler adds pods. */}}
   {{- if not $isHead }}
-  serviceAccountName: {{ include "leftbehind.name" $ }}
+  serviceAccountName: {{ include "leftbehind.serviceAccountName" $ }}
   automountServiceAccountToken: false
   {{- end }}
   containers:
@@ -34,6 +28,9 @@ spec:
       {{- include "leftbehind.image" (list $ (ternary "cuda" "cpu" $onGpus)) | nindent 6 }}
       env:
         - {name: RAY_USAGE_STATS_ENABLED, value: "0"}
+        # Fewer hops between threads, which cost more than a small model does.
+        - {name: RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD, value: "0"}
+        - {name: RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP, value: "0"}
         {{- include "leftbehind.secretSetting" (list $ "inference-key" false) | nindent 8 }}
         {{- include "leftbehind.lastVariables" $ | nindent 8 }}
       ports:
@@ -47,14 +44,14 @@ spec:
       resources:
         {{- toYaml $group.resources | nindent 8 }}
       volumeMounts:
-        - {name: scratch, mountPath: /tmp}
+        {{- include "leftbehind.commonMounts" $ | nindent 8 }}
         # Without this file in its home, Ray asks the cloud's metadata address which cloud it is.
         - {name: ray-home, mountPath: /tmp/ray_bootstrap_config.yaml, subPath: ray_bootstrap_config.yaml}
         {{- if not $isHead }}
         {{- include "leftbehind.modelMount" $ | nindent 8 }}
         {{- end }}
   volumes:
-    - {name: scratch, emptyDir: {}}
+    {{- include "leftbehind.commonVolumes" $ | nindent 4 }}
     - {name: ray-home, configMap: {name: {{ include "leftbehind.name" $ }}-ray}}
     {{- if not $isHead }}
     {{- include "leftbehind.modelVolume" $ | nindent 4 }}
@@ -70,7 +67,7 @@ enableInTreeAutoscaling: true
 autoscalerOptions:
   {{- include "leftbehind.containerSecurity" . | nindent 2 }}
   volumeMounts:
-    - {name: scratch, mountPath: /tmp}
+    {{- include "leftbehind.commonMounts" $ | nindent 4 }}
 headGroupSpec:
   # No replica runs on the head.
   rayStartParams: {num-cpus: "0"}
@@ -79,6 +76,9 @@ headGroupSpec:
 workerGroupSpecs:
   {{- range $name, $group := $ray.workerGroups }}
   {{- if $group }}
+  {{- if and (dig "resources" "limits" "nvidia.com/gpu" 0 $group) (eq (float64 $ray.gpusPerReplica) 0.0) }}
+  {{- fail (printf "gpusPerReplica is 0, so the GPUs of the worker group %s would lie idle" $name) }}
+  {{- end }}
   - groupName: {{ quote $name }}
     minReplicas: {{ $group.minReplicas }}
     maxReplicas: {{ $group.maxReplicas }}

@@ -35,13 +35,13 @@ redis://{{ $address }}
 {{- $_ := set $secrets "redis-password" (not (include "leftbehind.ownRedis" $)) }}
 {{- $_ := set $secrets "redis-sentinel-password" true }}
 {{- if eq $service "capture" }}
-{{- $_ := set $settings "linger_seconds" 10 }}
+{{- $_ := set $settings "linger_seconds" $values.service.lingerSeconds }}
 {{- else if eq $service "notifier" }}
 {{- $secrets = merge $secrets (dict "webhook-url" true "old-webhook-secret" true "webhook-secret" false) }}
 {{- else if and (eq $service "inference") $values.inference.kuberay.enabled }}
 {{- $_ := set $settings "inference_address" (printf "%s-serve-svc:9000" (include "leftbehind.rayName" $)) }}
 {{- /* Serve scales on the calls in flight, so there must be enough of them for every replica. */}}
-{{- $_ := set $settings "inference_replicas" $values.inference.kuberay.maxReplicas }}
+{{- $_ := set $settings "inference_replicas" ($values.settings.inference_replicas | default $values.inference.kuberay.maxReplicas) }}
 {{- $_ := set $secrets "inference-key" false }}
 {{- end }}
 {{- range $key, $value := merge $settings $values.settings }}

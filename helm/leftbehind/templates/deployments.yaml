@@ -27,23 +27,14 @@ spec:
       {{- include "leftbehind.selector" $it | nindent 6 }}
   template:
     metadata:
-      labels:
-        {{- include "leftbehind.selector" $it | nindent 8 }}
-        app.kubernetes.io/part-of: leftbehind-services
-        {{- with $.Values.pods.labels }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
-      annotations:
-        checksum/secrets: {{ list $.Values.secrets $.Values.webhook | toJson | sha256sum }}
-        {{- with $.Values.pods.annotations }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+      {{- $secrets := include "leftbehind.checksum" (list $.Values.secrets $.Values.webhook) }}
+      {{- include "leftbehind.podMetadata" (list $ $service (dict "app.kubernetes.io/part-of" "leftbehind-services") (dict "checksum/secrets" $secrets)) | nindent 6 }}
     spec:
       {{- include "leftbehind.podBasics" (list $ $own) | nindent 6 }}
-      serviceAccountName: {{ include "leftbehind.name" $ }}
+      serviceAccountName: {{ include "leftbehind.serviceAccountName" $ }}
       automountServiceAccountToken: false
       # Lingering, draining, and Ray's shutdown.
-      terminationGracePeriodSeconds: {{ add 30 (ceil ($.Values.settings.drain_seconds | default 10)) }}
+      terminationGracePeriodSeconds: {{ add 20 (ceil ($.Values.settings.drain_seconds | default 10)) $.Values.service.lingerSeconds }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -51,22 +42,6 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "leftbehind.selector" $it | nindent 14 }}
-      {{- if and $runsModel (ne (toString $.Values.model.name) "default") }}
-      # Each service tests its own networks. This tests them all, so no half of a model rolls out.
-      initContainers:
-        - name: check-model
-          {{- include "leftbehind.image" (list $ $image) | nindent 10 }}
-          args: [check-model, {{ include "leftbehind.model" $ | quote }}]
-          env:
-            {{- include "leftbehind.lastVariables" $ | default "[]" | trim | nindent 12 }}
-          {{- include "leftbehind.containerSecurity" $ | nindent 10 }}
-          resources:
-            {{- toYaml ($.Values.services.refine.resources | default dict) | nindent 12 }}
-          terminationMessagePolicy: FallbackToLogsOnError
-          volumeMounts:
-            - {name: scratch, mountPath: /tmp}
-            {{- include "leftbehind.modelMount" $ | nindent 12 }}
-      {{- end }}
       containers:
         - name: {{ $service }}
           {{- include "leftbehind.image" (list $ $image) | nindent 10 }}
@@ -98,7 +73,7 @@ spec:
             {{- toYaml $resources | nindent 12 }}
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
-            - {name: scratch, mountPath: /tmp}
+            {{- include "leftbehind.commonMounts" $ | nindent 12 }}
             {{- if $runsRay }}
             - {name: shared-memory, mountPath: /dev/shm}
             {{- end }}
@@ -110,7 +85,7 @@ spec:
             {{- end }}
             {{- include "leftbehind.tlsMount" $ | nindent 12 }}
       volumes:
-        - {name: scratch, emptyDir: {}}
+        {{- include "leftbehind.commonVolumes" $ | nindent 8 }}
         {{- if $runsRay }}
         - {name: shared-memory, emptyDir: {medium: Memory, sizeLimit: 256Mi}}
         {{- end }}

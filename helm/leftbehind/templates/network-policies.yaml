@@ -3,7 +3,8 @@
 {{- $ray := .Values.inference.kuberay }}
 {{- $ownRedis := include "leftbehind.ownRedis" . }}
 {{- $release := dict "podSelector" (dict "matchLabels" (include "leftbehind.selector" (list . "") | fromYaml)) }}
-{{- $components := keys .Values.services | sortAlpha | concat (list "test") }}
+{{- $rayPods := dict "podSelector" (dict "matchLabels" (include "leftbehind.selector" (list . "ray") | fromYaml)) }}
+{{- $components := keys .Values.services | sortAlpha | concat (list "check" "test") }}
 {{- if $ownRedis }}{{ $components = append $components "redis" }}{{ end }}
 {{- if $ray.enabled }}{{ $components = append $components "ray" }}{{ end }}
 {{- range $component := $components }}
@@ -40,29 +41,26 @@ spec:
       from:
         - {{ mergeOverwrite (deepCopy $release) (dict "podSelector" (dict "matchLabels" (dict "app.kubernetes.io/part-of" "leftbehind-services"))) | toJson }}
         {{- if eq $.Values.autoscaling.mode "keda" }}
-        - namespaceSelector:
-            matchLabels: {kubernetes.io/metadata.name: {{ quote $.Values.autoscaling.kedaNamespace }}}
+        - namespaceSelector: {}
+          podSelector: {matchLabels: {app: keda-operator}}
         {{- end }}
   {{- else if eq $component "ray" }}
   ingress:
-    - from:
-        - podSelector:
-            matchLabels:
-              {{- include "leftbehind.selector" (list $ "ray") | nindent 14 }}
+    - from: [{{ toJson $rayPods }}]
     - from: [{{ toJson $release }}]
       ports: [{port: 9000}]
     # The operator deploys through the dashboard, and checks Serve's proxy.
     - from:
-        - namespaceSelector:
-            matchLabels: {kubernetes.io/metadata.name: {{ quote $ray.operatorNamespace }}}
+        - namespaceSelector: {}
+          podSelector: {matchLabels: {app.kubernetes.io/component: kuberay-operator}}
       ports: [{port: 8265}, {port: 8000}]
   {{- end }}
   {{- if ne $component "redis" }}
   egress:
-    - to: [{{ toJson $release }}]
+    - to: [{{ toJson $release }}, {{ toJson $rayPods }}]
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
     {{- /* Ray's autoscaler calls the Kubernetes API. */}}
-    {{- if or (and $isService $allGoOut) $fetchesModel (has $component (list "notifier" "ray")) }}
+    {{- if or (and $isService $allGoOut) $fetchesModel (has $component (list "notifier" "ray" "check")) }}
     {{- range $policy.egress }}
     - {{ toJson . }}
     {{- end }}

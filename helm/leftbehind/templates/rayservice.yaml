@@ -10,6 +10,8 @@ metadata:
   labels:
     {{- include "leftbehind.labels" (list . "ray") | nindent 4 }}
 spec:
+  # The head is small, and must not carry photos.
+  excludeHeadPodFromServeSvc: true
   # A change here, such as another model, is made in place, one replica after another.
   serveConfigV2: |
     grpc_options:
@@ -27,6 +29,7 @@ spec:
         deployments:
           - name: ChangeFinder
             ray_actor_options: {num_cpus: 1, num_gpus: {{ $ray.gpusPerReplica }}}
+            max_surge_percent: {{ ternary 25 0 (eq .Values.inference.upgrade "surge") }}
             autoscaling_config:
               min_replicas: {{ $ray.minReplicas }}
               max_replicas: {{ $ray.maxReplicas }}

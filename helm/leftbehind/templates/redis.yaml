@@ -19,10 +19,8 @@ spec:
   # Nothing here changes with the chart's version, so that an upgrade leaves Redis running.
   template:
     metadata:
-      labels:
-        {{- include "leftbehind.selector" $it | nindent 8 }}
-      annotations:
-        checksum/password: {{ toString .Values.secrets.redisPassword | sha256sum }}
+      {{- $password := include "leftbehind.checksum" .Values.secrets.redisPassword }}
+      {{- include "leftbehind.podMetadata" (list . "redis" dict (dict "checksum/password" $password)) | nindent 6 }}
     spec:
       {{- include "leftbehind.podBasics" (list . $redis) | nindent 6 }}
       automountServiceAccountToken: false
@@ -64,9 +62,14 @@ spec:
                 secretKeyRef: {name: {{ include "leftbehind.secretName" . }}, key: redis-password}
           ports:
             - {name: redis, containerPort: 6379}
-          # While Redis loads its file it answers, but not with PONG.
+          # Any answer will do for this one. While Redis loads its file, each is an error.
           livenessProbe:
+            {{- if .Values.tls.enabled }}
+            # Redis reads a renewed certificate only when it is told to.
+            exec: {command: [redis-cli, -s, /tmp/probes.sock, config, set, tls-cert-file, /tls/tls.crt]}
+            {{- else }}
             exec: {command: [redis-cli, -s, /tmp/probes.sock, ping]}
+            {{- end }}
             timeoutSeconds: 10
             failureThreshold: 6
           readinessProbe:
@@ -75,7 +78,12 @@ spec:
             timeoutSeconds: 5
           {{- include "leftbehind.containerSecurity" . | nindent 10 }}
           resources:
-            {{- toYaml $redis.resources | nindent 12 }}
+            {{- /* A rewrite of the append-only file can take as much memory again. */}}
+            {{- $needed := dict
+              "requests" (dict "cpu" "100m" "memory" (printf "%dMi" (int $redis.maxMemoryMb)))
+              "limits" (dict "memory" (printf "%dMi" (add 256 (mul 2 $redis.maxMemoryMb))))
+            }}
+            {{- mergeOverwrite $needed $redis.resources | toYaml | nindent 12 }}
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: scratch, mountPath: /tmp}
@@ -83,6 +91,17 @@ spec:
       volumes:
         - {name: scratch, emptyDir: {}}
         {{- include "leftbehind.tlsVolume" . | nindent 8 }}
+  {{- with $redis.storage.existingClaim }}
+        - {name: data, persistentVolumeClaim: {claimName: {{ quote . }}}}
+  {{- else }}
+  {{- /* Kubernetes would refuse the change only after Helm had made all the others. */}}
+  {{- $live := lookup "apps/v1" "StatefulSet" .Release.Namespace (printf "%s-redis" (include "leftbehind.name" .)) }}
+  {{- range dig "spec" "volumeClaimTemplates" list $live }}
+  {{- $class := .spec.storageClassName | default "" }}
+  {{- if or (ne .spec.resources.requests.storage $redis.storage.size) (ne $class $redis.storage.className) }}
+  {{- fail (printf "redis.storage must stay as it was installed, with size %s and className %q. To grow the volume, edit its PersistentVolumeClaim" .spec.resources.requests.storage $class) }}
+  {{- end }}
+  {{- end }}
   volumeClaimTemplates:
     - apiVersion: v1
       kind: PersistentVolumeClaim
@@ -94,4 +113,5 @@ spec:
         {{- end }}
         resources:
           requests: {storage: {{ $redis.storage.size }}}
+  {{- end }}
 {{- end }}

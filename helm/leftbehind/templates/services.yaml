@@ -11,6 +11,9 @@ metadata:
   {{- end }}
 spec:
   type: {{ ternary $.Values.service.type "ClusterIP" $isDoor }}
+  {{- if and $isDoor $.Values.service.loadBalancerSourceRanges }}
+  loadBalancerSourceRanges: {{ toJson $.Values.service.loadBalancerSourceRanges }}
+  {{- end }}
   selector:
     {{- include "leftbehind.selector" (list $ $service) | nindent 4 }}
   ports:

@@ -3,13 +3,17 @@
 {{- end }}
 {{- if and .Values.tls.enabled (not .Values.tls.existingSecret) }}
 {{- $name := include "leftbehind.name" . }}
-{{- $hosts := append .Values.tls.hosts "localhost" }}
+{{- $hosts := list "localhost" }}
+{{- $addresses := list "127.0.0.1" }}
+{{- range .Values.tls.hosts }}
+{{- if regexMatch "^[0-9.]+$|:" . }}{{ $addresses = append $addresses . }}{{ else }}{{ $hosts = append $hosts . }}{{ end }}
+{{- end }}
 {{- range concat (keys .Values.services | sortAlpha) (list "redis" "metrics") }}
 {{- $host := printf "%s-%s" $name . }}
 {{- $inNamespace := printf "%s.%s" $host $.Release.Namespace }}
 {{- $hosts = concat $hosts (list $host $inNamespace (print $inNamespace ".svc") (print $inNamespace ".svc.cluster.local")) }}
 {{- end }}
-{{- $digest := toJson $hosts | sha256sum }}
+{{- $digest := list $hosts $addresses | toJson | sha256sum }}
 {{- $kept := lookup "v1" "Secret" .Release.Namespace (include "leftbehind.tlsSecretName" .) }}
 {{- $data := $kept.data }}
 {{- if ne $digest (dig "metadata" "annotations" "checksum/hosts" "" $kept) }}
@@ -20,7 +24,7 @@
 {{- else }}
 {{- $ca = genCA (print $name " CA") 3650 }}
 {{- end }}
-{{- $cert := genSignedCert $name (list "127.0.0.1") $hosts 3650 $ca }}
+{{- $cert := genSignedCert $name $addresses $hosts 3650 $ca }}
 {{- $data = dict "ca.crt" (b64enc $ca.Cert) "ca.key" (b64enc $ca.Key) "tls.crt" (b64enc $cert.Cert) "tls.key" (b64enc $cert.Key) }}
 {{- end }}
 apiVersion: v1

@@ -3,12 +3,14 @@
 import asyncio
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from leftbehind.runtime.context import Context
-from leftbehind.runtime.errors import OverloadError
+from leftbehind.runtime.errors import OutageError, OverloadError
 from leftbehind.runtime.load import NEW_RIDES_FULLNESS, fullest, note_door, read_fullness
+from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.status_pb2 import Fullness
 
 # The most that the uploads under way may take of one process's memory.
@@ -22,8 +24,11 @@ class Door:
         self._fullness = Fullness()
         self._read_time = -math.inf
         self._reading = asyncio.Lock()
+        # In all, and by each party that has a limit of its own.
         self._held_bytes = 0
+        self._held_by: Counter[str] = Counter()
         self._has_refused = False
+        self.obstacle = ""
 
     async def admit(self, new_ride: bool = False) -> None:
         fullness, cause = fullest(await self._recent_fullness())
@@ -32,29 +37,43 @@ class Door:
             raise OverloadError(cause)
 
     @contextmanager
-    def holding(self) -> Iterator[Callable[[int], None]]:
-        """Gives a function to call with the size of each piece of an upload as it arrives."""
+    def holding(self, party: str = "") -> Iterator[Callable[[int], None]]:
+        """Gives a function to call with the size of each piece of an upload as it arrives.
+
+        A named party, such as one vehicle, may hold only half of what all may.
+        """
         own_bytes = 0
 
         def hold(size: int) -> None:
             nonlocal own_bytes
+            if party and self._held_by[party] + size > MAX_HELD_BYTES // 2:
+                raise OverloadError("too many of your photos are under way at once")
             if self._held_bytes + size > MAX_HELD_BYTES:
                 self._has_refused = True
                 raise OverloadError("too many photos are arriving at once")
             self._held_bytes += size
+            self._held_by[party] += size
             own_bytes += size
 
         try:
             yield hold
         finally:
             self._held_bytes -= own_bytes
+            self._held_by -= Counter({party: own_bytes})
 
     async def report(self) -> None:
         """Tells the notifier whether a photo that is missing could have got in."""
+        context = self._context
         fullness, _ = fullest(await self._recent_fullness())
-        was_open = fullness < 1 and not self._has_refused and self._context.blobs.is_reachable
-        self._has_refused = False
-        await note_door(self._context.redis, was_open)
+        try:
+            await Transaction(context.redis).commit(context.settings.confirming_replicas)
+        except OutageError as error:
+            self.obstacle = str(error)
+        else:
+            self.obstacle = ""
+        is_shut = fullness >= 1 or self.obstacle or not context.blobs.is_reachable
+        has_refused, self._has_refused = self._has_refused, False
+        await note_door(context.redis, not (is_shut or has_refused))
 
     async def _recent_fullness(self) -> Fullness:
         # Those who come during a reading go by the last one, rather than queue behind an outage.

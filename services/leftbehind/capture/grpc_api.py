@@ -11,6 +11,7 @@ from leftbehind.runtime.rpc import CALLER, CallContext
 from leftbehind.runtime.streams import RESULTS
 from leftbehind.v1 import capture_pb2 as api
 from leftbehind.v1.capture_pb2_grpc import CaptureServiceServicer
+from leftbehind.vision.photos import MAX_PHOTO_BYTES
 
 
 class CaptureServicer(CaptureServiceServicer):
@@ -24,7 +25,7 @@ class CaptureServicer(CaptureServiceServicer):
 
     async def AddPhoto(self, request: api.AddPhotoRequest, _: CallContext) -> api.AddPhotoResponse:
         take = request.take if request.HasField("take") else 1
-        with self._intake.door.holding() as hold:
+        with self._intake.door.holding(CALLER.get().vehicle_id) as hold:
             hold(len(photo := request.photo))
             result = await self._intake.add_photo(
                 CALLER.get(), request.ride_id, request.camera, request.phase, take, photo
@@ -62,5 +63,9 @@ class CaptureServicer(CaptureServiceServicer):
 
     async def Compare(self, request: api.CompareRequest, _: CallContext) -> api.CompareResponse:
         await self._intake.door.admit(new_ride=True)
-        result = await dry_run(self._context, request.before, request.after)
+        # With a space, this name is no vehicle's.
+        with self._intake.door.holding("dry runs") as hold:
+            before, after = request.before, request.after
+            hold(min(len(before) + len(after), 2 * MAX_PHOTO_BYTES))
+            result = await dry_run(self._context, before, after)
         return api.CompareResponse(result=result)

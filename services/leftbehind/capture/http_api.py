@@ -50,7 +50,7 @@ def http_api(intake: Intake, gauges: Callable[[], Awaitable[list[Metric]]]) -> F
     @app.put("/v1/rides/{ride}")
     async def open_ride(ride: str, request: Request) -> Response:
         caller = permit(CALLER.get(), "OpenRide")
-        with intake.door.holding() as hold:
+        with intake.door.holding(caller.vehicle_id) as hold:
             # Read as JSON whatever its Content-Type, since `curl -d` calls it a form.
             opening = _parse_opening(await _body(request, _MAX_OPENING_BYTES, hold))
         return _result(await intake.open_ride(caller, ride, opening))
@@ -62,7 +62,7 @@ def http_api(intake: Intake, gauges: Callable[[], Awaitable[list[Metric]]]) -> F
         caller = permit(CALLER.get(), "AddPhoto")
         when = PHASE_BEFORE if phase == "before" else PHASE_AFTER
         await intake.door.admit()
-        with intake.door.holding() as hold:
+        with intake.door.holding(caller.vehicle_id) as hold:
             photo = await _body(request, MAX_PHOTO_BYTES, hold)
             return _result(await intake.add_photo(caller, ride, camera, when, take, photo))
 

@@ -15,7 +15,7 @@ from leftbehind.rides.ids import check_id
 from leftbehind.rides.store import check_not_erased, get_ride, load_ride, save_ride
 from leftbehind.runtime.blobs.base import MissingBlobError
 from leftbehind.runtime.context import Context
-from leftbehind.runtime.errors import OUTAGES, ForbiddenError, NotFoundError, RefusedError
+from leftbehind.runtime.errors import ForbiddenError, NotFoundError, RefusedError
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.streams import PREPROCESS, REVIEWS, ride_tag
 from leftbehind.runtime.tracing import span
@@ -94,8 +94,7 @@ class Intake:
         finally:
             # The same photo came twice at once, or the ride was erased meanwhile.
             if photo.blob_key and not is_claimed:
-                with suppress(*OUTAGES):
-                    await discard_photo(self._context, photo.blob_key)
+                await discard_photo(self._context, photo.blob_key)
 
     async def get_result(self, ride_id: str) -> RideResult:
         return rides.current_result(await get_ride(self._context.redis, ride_id))

@@ -1,10 +1,12 @@
 """Puts photos into the blob store so that none can be orphaned, and deletes them."""
 
 import time
+from contextlib import suppress
 
 from leftbehind.runtime.blobs.base import new_blob_key
 from leftbehind.runtime.consumer import Subscription
 from leftbehind.runtime.context import Context
+from leftbehind.runtime.errors import OUTAGES
 from leftbehind.runtime.rewrites import request_rewrite
 from leftbehind.runtime.streams import DELETIONS
 from leftbehind.runtime.transaction import Transaction
@@ -25,7 +27,12 @@ async def park_photo(context: Context, data: bytes, key: str | None = None) -> s
     transaction = Transaction(context.redis)
     transaction.set_timer(DELETIONS, BlobDeletion(blob_key=key), time.time() + PARKED_SECONDS)
     await transaction.commit()
-    await context.blobs.put(key, data)
+    try:
+        await context.blobs.put(key, data)
+    except Exception:
+        # It may be stored all the same, and each retry would add another.
+        await discard_photo(context, key)
+        raise
     return key
 
 
@@ -37,8 +44,10 @@ def claim_photo(transaction: Transaction, key: str) -> None:
 async def discard_photo(context: Context, key: str) -> None:
     """Has a parked photo deleted now. One that has been claimed has no timer, and is safe."""
     transaction = Transaction(context.redis)
+    transaction.drains = True
     transaction.set_timer(DELETIONS, BlobDeletion(blob_key=key), 0, "XX")
-    await transaction.commit()
+    with suppress(*OUTAGES):
+        await transaction.commit()
 
 
 def deletions(context: Context) -> Subscription[BlobDeletion]:

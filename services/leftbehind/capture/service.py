@@ -38,6 +38,7 @@ async def open_service(context: Context) -> AsyncIterator[Service]:
         add_servicers,
         [deletions(context), rewrites(context.redis)],
         tasks=[partial(repeat, intake.door.report, context.stopping, DOOR_LAPSE_SECONDS / 5)],
+        obstacle=lambda: intake.door.obstacle,
         http_api=http_api(intake, partial(gauges, context)),
         gauges=partial(gauges, context),
     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from leftbehind.cli.errors import UsageError
+from leftbehind.cli.errors import CommandError, UsageError
 from leftbehind.cli.tables import AsJson, Server, as_dict, print_table
 
 if TYPE_CHECKING:
@@ -81,13 +81,16 @@ def backup(
     if file.exists() and not file.is_file():
         raise UsageError(f"{file} is not a plain file")
     with _file_errors_explained(file), connected(server) as client:
-        typer.echo(f"saved {_counts(write_backup(file, client.backup()))} in {file}")
+        totals = write_backup(file, client.backup())
+    typer.echo(f"saved {_counts(totals)} in {file}")
+    if totals.lost_photos:
+        raise CommandError(f"{totals.lost_photos} more photos are missing or cannot be read")
 
 
 def restore(
     file: Annotated[Path, typer.Argument(help="A file that `backup` wrote.")], server: Server = None
 ) -> None:
-    """Add a backup's rides and keys to a running installation. It changes none that are there."""
+    """Add what a running installation lacks from a backup. It is safe to repeat."""
     from leftbehind.backup_file import check_backup, read_backup
     from leftbehind.cli.connecting import connected
 

@@ -32,6 +32,8 @@ def connected(server: str | None) -> Iterator[AdminClient]:
     try:
         with AdminClient(address, _api_key(address), tls=tls) as client:
             yield client
+    except UnicodeEncodeError:
+        raise UsageError("an argument is not UTF-8") from None
     except ServerError as error:
         raise (UsageError if error.code in _CALLERS_FAULTS else CommandError)(error) from error
 

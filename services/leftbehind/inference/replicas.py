@@ -3,13 +3,16 @@
 import asyncio
 import math
 import time
+import zlib
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import grpc
 
 from leftbehind.runtime import metrics
 from leftbehind.runtime.errors import OutageError, describe
+from leftbehind.runtime.pacing import pause
 from leftbehind.v1.analysis_pb2 import Analysis
 from leftbehind.v1.inference_pb2 import FindChangesRequest, FindChangesResponse
 from leftbehind.v1.inference_pb2_grpc import InferenceServiceStub
@@ -32,19 +35,30 @@ class Replicas:
         self._call = call
         self._patience_seconds = patience_seconds
         self._heard_time = time.monotonic()
-        self.answering = False
+        # The pairs that were in hand when the replicas last fell silent.
+        self._suspects: deque[int] = deque(maxlen=1024)
+        self._one_suspect = asyncio.Lock()
+        self.answering = asyncio.Event()
         self.model_version = ""
 
     async def analyse(self, analysis: Analysis, before: bytes, after: bytes) -> Analysis:
-        """A replica that dies mid-call counts against the pair, which may be what killed it."""
-        if not self.answering:
-            raise OutageError("no Ray Serve replica answers")
+        """A pair may be what killed a replica, or only have shared its batch. So those that were
+        in hand then go one at a time, and the next death counts against the one that is."""
         request = FindChangesRequest(analysis=analysis, before=before, after=after)
-        try:
-            response = await self._ask(request, _CALL_SECONDS)
-        except Exception:
-            await self._ping()
-            raise
+        mark = zlib.crc32(after, zlib.crc32(before))
+        is_suspect = mark in self._suspects
+        async with self._one_suspect if is_suspect else nullcontext():
+            await self._await_answers()
+            try:
+                response = await self._ask(request, _CALL_SECONDS)
+            except Exception:
+                try:
+                    await self._ping()
+                except OutageError:
+                    if not is_suspect:
+                        self._suspects.append(mark)
+                        raise
+                raise
         metrics.BATCH_SIZE.observe(response.batch_size)
         return response.analysis
 
@@ -53,20 +67,27 @@ class Replicas:
         if silent_seconds > self._patience_seconds:
             raise RuntimeError(f"Ray Serve has not answered for {silent_seconds:.0f} seconds")
         # Busy replicas prove themselves, and a ping would only wait behind their work.
-        if not self.answering or silent_seconds > CHECK_SECONDS:
+        if not self.answering.is_set() or silent_seconds > CHECK_SECONDS:
             await self._ping()
+
+    async def _await_answers(self) -> None:
+        """Waits a while, since each new attempt fetches the photos again."""
+        await pause(self.answering, _PING_SECONDS)
+        if not self.answering.is_set():
+            raise OutageError("no Ray Serve replica answers")
 
     async def _ping(self) -> None:
         try:
             await self._ask(FindChangesRequest(), _PING_SECONDS)
         except Exception as error:
-            self.answering = False
+            self.answering.clear()
             raise OutageError(f"no Ray Serve replica answers ({describe(error)})") from None
 
     async def _ask(self, request: FindChangesRequest, seconds: float) -> FindChangesResponse:
         async with asyncio.timeout(seconds):
             response = await self._call(request)
-        self.answering, self._heard_time = True, time.monotonic()
+        self.answering.set()
+        self._heard_time = time.monotonic()
         self.model_version = response.analysis.model or response.analysis.result.model
         return response
 

@@ -28,7 +28,7 @@ async def open_service(context: Context) -> AsyncIterator[Service]:
         yield replace(
             stage_service(context, DESCRIPTOR, INFERENCE, replicas.analyse, concurrency),
             tasks=[partial(repeat, replicas.check, context.stopping, CHECK_SECONDS)],
-            is_healthy=lambda: replicas.answering,
+            obstacle=lambda: "" if replicas.answering.is_set() else "no Ray Serve replica answers",
             model_version=lambda: replicas.model_version,
         )
 

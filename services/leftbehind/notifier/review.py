@@ -1,5 +1,6 @@
 """Looks at a ride: stores and announces a new verdict, and deletes what is past its time."""
 
+import math
 import time
 from dataclasses import replace
 from itertools import product
@@ -13,12 +14,12 @@ from leftbehind.rides.verdict import decide, event_id, says_the_same
 from leftbehind.runtime import metrics
 from leftbehind.runtime.load import door_open_time
 from leftbehind.runtime.logs import log
-from leftbehind.runtime.streams import RESULTS, RESULTS_KEPT_SECONDS, REVIEWS, Stream, ride_tag
+from leftbehind.runtime.streams import RESULTS, REVIEWS, Stream, results_kept_seconds, ride_tag
 from leftbehind.runtime.tracing import end_trace
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.queue_pb2 import Job, RideReview
 from leftbehind.v1.record_pb2 import RideRecord
-from leftbehind.v1.result_pb2 import VERDICT_INCONCLUSIVE, Reason
+from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_INCONCLUSIVE, Reason
 from leftbehind.v1.ride_pb2 import RideResult
 
 
@@ -56,10 +57,14 @@ class Reviewer:
             return forget_ride(transaction, record)
         if _has_come(policy.people_end_time(record), now):
             delete_photos(transaction, record, photos_of_people(record))
-        if _has_come(policy.photos_end_time(record), float("inf") if crowded else now):
+        # An occupied ride's are not spare: its retake is still to come.
+        is_clear = record.result.verdict == VERDICT_CLEAR
+        if _has_come(policy.photos_end_time(record), math.inf if crowded and is_clear else now):
             delete_photos(transaction, record, record.blob_keys)
             record.photos_deleted = True
-        note_spare_photos(transaction, ride_id, policy.photos_end_time(record))
+        note_spare_photos(
+            transaction, ride_id, policy.photos_end_time(record) if is_clear else None
+        )
         if record != as_loaded:
             save_ride(transaction, record)
         if (review_time := policy.next_review_time(record, now)) is not None:
@@ -74,8 +79,7 @@ class Reviewer:
         record.result.CopyFrom(verdict)
         for view in record.views.values():
             view.decided_blob_key = view.after.blob_key
-        kept_seconds = min(RESULTS_KEPT_SECONDS, self._policy.keep_rides_seconds)
-        transaction.publish(RESULTS, verdict, kept_seconds)
+        transaction.publish(RESULTS, verdict, results_kept_seconds(self._policy.keep_rides_seconds))
         for channel in self._channels:
             transaction.send(channel, verdict)
         transaction.after_commit(lambda: _report(record, now))

@@ -20,7 +20,7 @@ from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.queue_pb2 import BlobDeletion, RideReview
 from leftbehind.v1.record_pb2 import RideRecord
 
-# The rides whose photos are no evidence, by the time at which those will go.
+# The clear rides that still have photos, by the time at which those will go.
 _SPARE_KEY = f"{KEY_PREFIX}spare-photos"
 # How long what was deleted may linger in Redis's file.
 _ERASED_SECONDS, _FORGOTTEN_SECONDS = 60, 86400

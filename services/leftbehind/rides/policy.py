@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from leftbehind.rides.record import cameras, current_photos
+from leftbehind.rides.record import cameras, current_photos, is_frozen, is_pair
 from leftbehind.v1.record_pb2 import RideRecord, View
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, VERDICT_OCCUPIED
 
@@ -83,25 +83,17 @@ def photos_of_people(record: RideRecord) -> list[str]:
     Those are an occupied ride's after photos, unless that camera saw items and nobody, and any
     take that was replaced, since that is what is done when somebody is in the way.
     """
+    is_occupied = record.result.verdict == VERDICT_OCCUPIED
     harmless = {photo.blob_key for photo in current_photos(record)}
-    for decided in record.result.cameras:
-        key = (record.views.get(decided.camera) or View()).decided_blob_key
-        if decided.result.verdict == VERDICT_ITEMS:
-            harmless.add(key)
-        elif record.result.verdict == VERDICT_OCCUPIED and not _is_awaited(record, key):
-            harmless.discard(key)
     for view in record.views.values():
-        if view.result.verdict == VERDICT_OCCUPIED:
+        is_awaited = is_pair(view) and not is_frozen(view) and not view.HasField("result")
+        may_show_items = is_awaited or view.result.verdict == VERDICT_ITEMS
+        if view.result.verdict == VERDICT_OCCUPIED or (is_occupied and not may_show_items):
             harmless.discard(view.after.blob_key)
+    for decided in record.result.cameras:
+        if decided.result.verdict == VERDICT_ITEMS and decided.camera in record.views:
+            harmless.add(record.views[decided.camera].decided_blob_key)
     return [key for key in record.blob_keys if key not in harmless]
-
-
-def _is_awaited(record: RideRecord, after_key: str) -> bool:
-    """Whether that after photo has yet to be analysed, and so could still show an item."""
-    return any(
-        view.after.blob_key == after_key and not view.HasField("result")
-        for view in record.views.values()
-    )
 
 
 def _decide_time(record: RideRecord) -> float:

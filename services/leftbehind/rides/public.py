@@ -11,7 +11,7 @@ from leftbehind.v1.ride_pb2 import RideResult
 
 def ride_to_json(ride: RideResult) -> dict[str, Any]:
     occupied = {view.camera for view in ride.cameras if view.result.verdict == VERDICT_OCCUPIED}
-    models = sorted({view.result.model for view in ride.cameras} - {""})
+    models = {name for view in ride.cameras for name in view.result.model.split("+") if name}
 
     def picture_path(index: int) -> str | None:
         # A photo with a person in it is not kept.
@@ -26,7 +26,7 @@ def ride_to_json(ride: RideResult) -> dict[str, Any]:
         "revision": ride.revision,
         "decided_at": ride.decide_time.ToJsonString() if ride.revision else None,
         **_outcome(ride),
-        "model": ", ".join(models) or None,
+        "model": "+".join(sorted(models)) or None,
         "items": [
             {**item_to_json(item), "picture": picture_path(index)}
             for index, item in enumerate(ride.items)

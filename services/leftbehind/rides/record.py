@@ -1,5 +1,7 @@
 """How an opening, a photo or an analysis changes a ride's record. No I/O and no clock."""
 
+from itertools import product
+
 from leftbehind.runtime.errors import ConflictError, ForbiddenError
 from leftbehind.v1.queue_pb2 import Job
 from leftbehind.v1.record_pb2 import RideRecord, StoredPhoto, View
@@ -66,8 +68,11 @@ def add_photo(
     """Adds a photo that the ride wants. Returns the analysis that it calls for, if any."""
     view = record.views[camera]
     _photo(view, phase).CopyFrom(new)
-    view.ClearField("result")
     record.blob_keys.append(new.blob_key)
+    if view.HasField("result") and view.after.blob_key not in record.blob_keys:
+        # The after photo showed a person, and is gone. Only another one can say more.
+        return None
+    view.ClearField("result")
     if phase == PHASE_AFTER and not record.HasField("first_after_time"):
         record.first_after_time = now
     if not is_pair(view) or is_frozen(view):
@@ -76,6 +81,34 @@ def add_photo(
     job = Job(before_blob_key=view.before.blob_key, after_blob_key=view.after.blob_key)
     job.ride.ride_id, job.ride.camera = record.ride_id, camera
     return job
+
+
+def catch_up(record: RideRecord, stub: RideRecord, now: float) -> list[Job]:
+    """Adds to a restored record what came for the same ride while it was away.
+
+    Returns the analyses that are called for. Raises if the two cannot be the same ride.
+    """
+    if stub.HasField("opening"):
+        open_ride(record, stub.opening)
+    jobs = []
+    for (camera, view), phase in product(stub.views.items(), PHASE_NAMES):
+        photo = _photo(view, phase)
+        is_ours = not record.HasField("opening") or photo.vehicle_id in (
+            "",
+            record.opening.vehicle_id,
+        )
+        if (
+            photo.blob_key in stub.blob_keys
+            and is_ours
+            and wants_photo(record, camera, phase, photo)
+        ):
+            jobs.append(add_photo(record, camera, phase, photo, now))
+    # The rest are deleted as replaced takes are.
+    record.blob_keys.extend(set(stub.blob_keys) - set(record.blob_keys))
+    # The next revision must follow the highest that a receiver has had.
+    if stub.HasField("result") and stub.result.revision >= record.result.revision:
+        record.result.CopyFrom(stub.result)
+    return [job for job in jobs if job is not None]
 
 
 def add_analysis(record: RideRecord, job: Job) -> None:

@@ -8,11 +8,10 @@ from redis.asyncio import Redis
 from leftbehind.rides.ids import check_id
 from leftbehind.runtime.errors import ErasedError, NotFoundError
 from leftbehind.runtime.packing import pack, unpack
-from leftbehind.runtime.streams import KEY_PREFIX, ride_tag
+from leftbehind.runtime.streams import KEY_PREFIX, RIDE_PREFIX, ride_tag
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.record_pb2 import RideRecord
 
-_RIDE_PREFIX = f"{KEY_PREFIX}ride:"
 # Followed by an erased ride's tag, and kept for good.
 _ERASED_PREFIX = f"{KEY_PREFIX}erased:"
 
@@ -49,7 +48,7 @@ def mark_erased(transaction: Transaction, tag: str) -> None:
 
 def ride_ids(redis: Redis) -> AsyncIterator[str]:
     """Each ride that is there throughout, at least once."""
-    return _suffixes(redis, _RIDE_PREFIX)
+    return _suffixes(redis, RIDE_PREFIX)
 
 
 def erased_tags(redis: Redis) -> AsyncIterator[str]:
@@ -62,4 +61,4 @@ async def _suffixes(redis: Redis, prefix: str) -> AsyncIterator[str]:
 
 
 def ride_key(ride_id: str) -> str:
-    return _RIDE_PREFIX + check_id(ride_id, "ride id")
+    return RIDE_PREFIX + check_id(ride_id, "ride id")

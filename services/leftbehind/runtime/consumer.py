@@ -25,6 +25,8 @@ from leftbehind.runtime.transaction import Transaction, transact
 
 # A message that was in hand at this many deaths is taken to be their cause.
 MAX_CRASHES = 5
+# More than one message has attempts, unless it is an alert.
+_FAILURES_TO_REPORT = 6
 
 Handler = Callable[[M, Transaction], Awaitable[None]]
 
@@ -80,7 +82,16 @@ class Consumer(Generic[M]):
             [stream.key for stream in subscription.later_streams],
         )
         self._meter = metrics.StreamMeter(self._stream.name)
+        self._failure, self._failure_time, self._failures_in_a_row = "", 0.0, 0
         self._in_hand: dict[bytes, asyncio.Task[None]] = {}
+
+    @property
+    def problem(self) -> str:
+        """Retries wait on timers, so a stream that looks empty can still be failing."""
+        is_recent = time.monotonic() - self._failure_time < 2 * Retries.longest_delay_seconds
+        if self._failures_in_a_row >= _FAILURES_TO_REPORT and is_recent:
+            return f"messages keep failing on the {self._stream.name} stream: {self._failure}"
+        return ""
 
     async def run(self) -> None:
         """Consumes until told to stop, then finishes what is in hand or gives it back."""
@@ -167,10 +178,13 @@ class Consumer(Generic[M]):
         try:
             with span(self._stream.name, entry.ride, entry.span):
                 await self._commit(entry, self._subscription.handle)
+            self._failures_in_a_row = 0
         except OUTAGES:
             raise
         except Exception as error:
             self._meter.failed.inc()
+            self._failure, self._failure_time = describe(error), time.monotonic()
+            self._failures_in_a_row += 1
             failures, retries = entry.failures + 1, self._subscription.retries
             log.warning("a message failed", attempt=failures, **self._about(entry, describe(error)))
             if failures < retries.attempts:

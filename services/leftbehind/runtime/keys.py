@@ -10,14 +10,20 @@ from typing import cast
 
 from redis.asyncio import Redis
 
+from leftbehind.runtime.connection import run_script
 from leftbehind.runtime.errors import NotFoundError, RefusedError
 from leftbehind.runtime.packing import pack, unpack
 from leftbehind.runtime.streams import KEY_PREFIX
-from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.key_pb2 import Key, StoredKey
 
 _KEYS = f"{KEY_PREFIX}keys"
 _ID = "[0-9a-f]{12}"
+# A leaked key must be revocable while Redis is full.
+_REPLACE = """#!lua flags=allow-oom
+if (redis.call('HGET', KEYS[1], ARGV[1]) or '') ~= ARGV[2] then return 0 end
+redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+return 1
+"""
 
 
 class Keys:
@@ -43,33 +49,37 @@ class Keys:
         )
         key.create_time.GetCurrentTime()
         secret = f"lb_{key.id}_{secrets.token_hex(24)}"
-        await self._write("HSET", key.id, pack(StoredKey(key=key, secret_sha256=_digest(secret))))
+        await self.store(StoredKey(key=key, secret_sha256=_digest(secret)))
         return key, secret
 
     async def rotate(self, key_id: str, overlap_seconds: float) -> tuple[Key, str]:
         old = await self._get(key_id)
         successor = await self.create(old.key)
-        # Rotating again must not give the old key more time.
-        end_time = min(time.time() + overlap_seconds, _end_time(old.key))
-        old.key.expire_time.FromMilliseconds(int(end_time * 1000))
-        await self._write("HSET", key_id, pack(old))
+        old.key.expire_time.FromMilliseconds(int((time.time() + overlap_seconds) * 1000))
+        await self.store(old)
         return successor
 
     async def revoke(self, key_id: str) -> None:
-        await self._get(key_id)
-        await self._write("HDEL", key_id)
+        """What is left of it stays, so that no restore can bring it back."""
+        revoked = await self._get(key_id)
+        # Long past, on any server's clock.
+        revoked.key.expire_time.FromSeconds(1)
+        await self.store(revoked)
 
     async def every(self) -> AsyncIterator[StoredKey]:
-        """Those that still work. The others are deleted on the way."""
-        async for key_id, packed in self._redis.hscan_iter(_KEYS, count=500):
-            stored = unpack(StoredKey, packed)
-            if time.time() < _end_time(stored.key):
-                yield stored
-            else:
-                await self._redis.hdel(_KEYS, key_id)
+        """Those that no longer work included."""
+        async for _, packed in self._redis.hscan_iter(_KEYS, count=500):
+            yield unpack(StoredKey, packed)
 
-    async def restore(self, stored: StoredKey) -> bool:
-        return bool(await self._redis.hsetnx(_KEYS, stored.key.id, pack(stored)))
+    async def store(self, stored: StoredKey) -> bool:
+        """A key's life can be shortened, and never lengthened. True if the key is new."""
+        while True:
+            packed = cast(bytes | None, await self._redis.hget(_KEYS, stored.key.id))
+            if packed and _end_time(unpack(StoredKey, packed).key) <= _end_time(stored.key):
+                return False
+            arguments = (stored.key.id, packed or b"", pack(stored))
+            if await run_script(self._redis, _REPLACE, [_KEYS], arguments, self._replicas):
+                return not packed
 
     async def _get(self, key_id: str) -> StoredKey:
         # The text is not quoted, since it may be a whole secret that was pasted by mistake.
@@ -82,14 +92,11 @@ class Keys:
     async def _load(self, key_id: str) -> StoredKey | None:
         packed = cast(bytes | None, await self._redis.hget(_KEYS, key_id))
         stored = unpack(StoredKey, packed) if packed else None
-        return stored if stored and time.time() < _end_time(stored.key) else None
+        return stored if stored and is_valid(stored.key) else None
 
-    async def _write(self, command: str, *arguments: str | bytes) -> None:
-        transaction = Transaction(self._redis)
-        # A leaked key must be revocable while Redis is full.
-        transaction.drains = True
-        transaction.write(command, _KEYS, *arguments)
-        await transaction.commit(self._replicas)
+
+def is_valid(key: Key) -> bool:
+    return time.time() < _end_time(key)
 
 
 def _digest(secret: str) -> bytes:

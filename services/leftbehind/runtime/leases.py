@@ -96,7 +96,7 @@ class Leases:
         redis: Redis,
         key: str,
         lease_seconds: float,
-        live_seconds: float = 10,
+        live_seconds: float,
         later_keys: Sequence[str] = (),
     ) -> None:
         self._redis = redis

@@ -4,17 +4,18 @@ import math
 import socket
 import time
 import uuid
+from collections.abc import Iterable
 from importlib.metadata import version
 from typing import cast
 
 from redis.asyncio import Redis
 
-from leftbehind.runtime.packing import pack, unpack
 from leftbehind.runtime.streams import KEY_PREFIX
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.status_pb2 import Process
 
-# Each member is a random id and a packed Process. Its score is when it was last said.
+# Each member is a random id and a Process. Its score is when it was last said. It lasts for
+# seconds and every release must read it, so it has no format version.
 _KEY = f"{KEY_PREFIX}processes"
 _ID_BYTES = 16
 _REPEAT_SECONDS = 5
@@ -30,9 +31,10 @@ class Presence:
         )
         self._said, self._said_time = b"", -math.inf
 
-    async def say(self, ready: bool, model: str) -> None:
+    async def say(self, ready: bool, model: str, problems: Iterable[str]) -> None:
         self._process.ready, self._process.model = ready, model
-        member, now = self._id + pack(self._process), time.time()
+        self._process.problems[:] = filter(None, problems)
+        member, now = self._id + self._process.SerializeToString(), time.time()
         if member != self._said or abs(now - self._said_time) > _REPEAT_SECONDS:
             transaction = Transaction(self._redis)
             transaction.drains = True
@@ -48,4 +50,4 @@ class Presence:
 
 async def present_processes(redis: Redis) -> list[Process]:
     members = await redis.zrangebyscore(_KEY, time.time() - _GONE_SECONDS, "+inf")
-    return [unpack(Process, member[_ID_BYTES:]) for member in cast(list[bytes], members)]
+    return [Process.FromString(member[_ID_BYTES:]) for member in cast(list[bytes], members)]

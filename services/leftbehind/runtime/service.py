@@ -1,12 +1,10 @@
 """Runs one service as a process: its servers, its consumers, the timers, and draining."""
 
 import asyncio
-import json
 import signal
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, ExitStack, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import grpc
@@ -18,14 +16,12 @@ from leftbehind.runtime.access import Access
 from leftbehind.runtime.consumer import Consumer, Subscription
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import OUTAGES
+from leftbehind.runtime.health import Health
 from leftbehind.runtime.http import MetricsPage, listen, serve_http
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.pacing import pause, repeat
-from leftbehind.runtime.presence import Presence
-from leftbehind.runtime.redis_check import check_redis
 from leftbehind.runtime.rpc import RpcServer, join_address
 from leftbehind.runtime.settings import Settings
-from leftbehind.runtime.timers import fire_due_timers
 from leftbehind.runtime.tls import Certificate
 
 _TICK_SECONDS = 0.5
@@ -46,7 +42,8 @@ class Service:
     subscriptions: Sequence[Subscription[Any]]
     # Each runs until the context's `stopping` is set. If one raises, the process ends.
     tasks: Sequence[Callable[[], Awaitable[None]]] = ()
-    is_healthy: Callable[[], bool] = lambda: True
+    # Why it cannot do its work just now, if it cannot.
+    obstacle: Callable[[], str] = lambda: ""
     model_version: Callable[[], str] = lambda: ""
     http_api: ASGIApp | None = None
     # Metrics that are read when Prometheus asks.
@@ -77,7 +74,17 @@ async def serve(service: Service, context: Context) -> None:
     rpc = RpcServer(service.apis, access, settings, certificate)
     service.add_servicers(rpc.server)
     addresses = dict(rpc.addresses)
-    health = _Health(service, context, rpc, addresses)
+    consumers = [
+        Consumer(each, context.redis, settings, stopping) for each in service.subscriptions
+    ]
+    health = Health(service, context, rpc, addresses, consumers)
+
+    async def work() -> None:
+        while not health.is_checked and not stopping.is_set():
+            await pause(stopping, 0.05)
+        await asyncio.gather(
+            *(task() for task in service.tasks), *(consumer.run() for consumer in consumers)
+        )
 
     async def leave() -> None:
         await context.leaving.wait()
@@ -112,54 +119,10 @@ async def serve(service: Service, context: Context) -> None:
                     else []
                 ),
                 *(serve_http(*page, access, context) for page in pages),
-                *(task() for task in service.tasks),
-                *(
-                    Consumer(subscription, context.redis, settings, stopping).run()
-                    for subscription in service.subscriptions
-                ),
+                work(),
             )
             with suppress(*OUTAGES):
                 await health.presence.leave()
         finally:
             stopping.set()
             await rpc.stop()
-
-
-class _Health:
-    """A service is ready while it can write to Redis, reach the photos and do its own work."""
-
-    def __init__(
-        self, service: Service, context: Context, rpc: RpcServer, addresses: Mapping[str, str]
-    ) -> None:
-        self._service = service
-        self._context = context
-        self._rpc = rpc
-        self._addresses = addresses
-        self._is_checked = self._is_announced = False
-        self.presence = Presence(context.redis, service.name)
-
-    async def tick(self) -> None:
-        context, service = self._context, self._service
-        try:
-            if not self._is_checked:
-                await check_redis(context.redis)
-                self._is_checked = True
-            # A write, so health also fails on a Redis that answers but is read-only.
-            await fire_due_timers(context.redis)
-        except OUTAGES:
-            await self._rpc.report_health(False)
-            raise
-        ready = service.is_healthy() and context.blobs.is_reachable and not context.leaving.is_set()
-        await self._rpc.report_health(ready)
-        await self.presence.say(ready, service.model_version())
-        if ready and not self._is_announced:
-            _announce(self._addresses, context.settings.ready_file)
-            self._is_announced = True
-
-
-def _announce(addresses: Mapping[str, str], ready_file: Path | None) -> None:
-    log.info("listening", **addresses)
-    if ready_file is not None:
-        draft = ready_file.with_suffix(".draft")
-        draft.write_text(json.dumps(addresses))
-        draft.replace(ready_file)

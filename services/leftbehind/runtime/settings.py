@@ -78,7 +78,7 @@ def _photo_store(text: str) -> str:
         return text.lower()
     if not re.fullmatch(r"s3://[\w.-]+(/.*)?", text):
         raise ValueError("must be folder, redis or s3://BUCKET[/PREFIX]")
-    return text
+    return text.rstrip("/")
 
 
 _Number = BeforeValidator(_not_boolean)

@@ -12,6 +12,7 @@ from leftbehind.v1.ride_pb2 import RideResult
 
 KEY_PREFIX = "leftbehind:"
 STREAM_PREFIX = f"{KEY_PREFIX}stream:"
+RIDE_PREFIX = f"{KEY_PREFIX}ride:"
 GROUP = "workers"
 ENTRY_ID = r"[0-9]{1,18}-[0-9]{1,18}"
 
@@ -67,8 +68,11 @@ QUEUES = {stream.name: stream for stream in _QUEUES}
 
 # Feeds: anyone may read them, and their entries age out.
 RESULTS = Stream("results", RideResult, lambda result: result.ride_id)
-# How far back a watcher can resume.
-RESULTS_KEPT_SECONDS = 86400
+
+
+def results_kept_seconds(keep_rides_seconds: float) -> float:
+    """How far back a watcher can resume."""
+    return min(86400, keep_rides_seconds)
 
 
 def dry_run_feed(dry_run_id: str) -> Stream[PairResult]:
@@ -82,3 +86,9 @@ DEAD_LETTERS_KEY = f"{KEY_PREFIX}dead-letters"
 # acknowledged; what is logged, on a feed or as a dead letter, ages out, and so does its set.
 QUEUED_PREFIX = f"{KEY_PREFIX}queued:"
 LOGGED_PREFIX = f"{KEY_PREFIX}logged:"
+LUA_MEMBER_PARTS = """
+local function member_parts(member)
+  local holder, id_at = string.match(member, '^(%S+) ()')
+  return holder, string.sub(member, id_at)
+end
+"""

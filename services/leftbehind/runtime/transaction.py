@@ -15,6 +15,7 @@ from leftbehind.runtime.streams import (
     DEAD_LETTERS_KEY,
     GROUP,
     LOGGED_PREFIX,
+    LUA_MEMBER_PARTS,
     QUEUED_PREFIX,
     Stream,
     ride_tag,
@@ -28,7 +29,7 @@ T = TypeVar("T")
 # KEYS and, in ARGV, a command, a count and that many arguments. Checks come before writes. Three
 # commands are ours: UNCHANGED is a check, INDEX notes the entry that was just added, and PURGE
 # deletes all that an index names.
-_STEPS = f"""
+_STEPS = f"""{LUA_MEMBER_PARTS}
 local at, added = 1, nil
 for _, key in ipairs(KEYS) do
   local command, first = ARGV[at], at + 2
@@ -39,8 +40,7 @@ for _, key in ipairs(KEYS) do
     redis.call('SADD', key, added)
   elseif command == 'PURGE' then
     for _, member in ipairs(redis.call('SMEMBERS', key)) do
-      local holder, id_at = string.match(member, '^(%S+) ()')
-      local id = string.sub(member, id_at)
+      local holder, id = member_parts(member)
       if holder == '{TIMERS_KEY}' then
         redis.call('ZREM', holder, id)
       else

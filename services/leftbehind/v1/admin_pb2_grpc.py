@@ -150,7 +150,7 @@ class AdminServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def Restore(self, request_iterator, context):
-        """Adds the rides and keys that the installation lacks, and changes none that it has.
+        """Adds what the installation lacks. It undoes no erasure and no revocation.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

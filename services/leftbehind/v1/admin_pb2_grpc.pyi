@@ -299,7 +299,7 @@ class AdminServiceStub(typing.Generic[_AdminServiceGetStatusType, _AdminServiceC
     Backup: _AdminServiceBackupType
 
     Restore: _AdminServiceRestoreType
-    """Adds the rides and keys that the installation lacks, and changes none that it has."""
+    """Adds what the installation lacks. It undoes no erasure and no revocation."""
 
 AdminServiceAsyncStub: typing_extensions.TypeAlias = AdminServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
@@ -420,6 +420,6 @@ class AdminServiceServicer(metaclass=abc.ABCMeta):
         request_iterator: _MaybeAsyncIterator[leftbehind.v1.admin_pb2.RestoreRequest],
         context: _ServicerContext,
     ) -> typing.Union[leftbehind.v1.admin_pb2.RestoreResponse, collections.abc.Awaitable[leftbehind.v1.admin_pb2.RestoreResponse]]:
-        """Adds the rides and keys that the installation lacks, and changes none that it has."""
+        """Adds what the installation lacks. It undoes no erasure and no revocation."""
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

@@ -134,16 +134,21 @@ class BackupTotals(google.protobuf.message.Message):
     RIDES_FIELD_NUMBER: builtins.int
     PHOTOS_FIELD_NUMBER: builtins.int
     KEYS_FIELD_NUMBER: builtins.int
+    LOST_PHOTOS_FIELD_NUMBER: builtins.int
     rides: builtins.int
     photos: builtins.int
     keys: builtins.int
+    """Those that work. The others are in the backup too, so that no restore revives them."""
+    lost_photos: builtins.int
+    """Photos that a ride names, but that are missing or unreadable."""
     def __init__(
         self,
         *,
         rides: builtins.int = ...,
         photos: builtins.int = ...,
         keys: builtins.int = ...,
+        lost_photos: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["keys", b"keys", "photos", b"photos", "rides", b"rides"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["keys", b"keys", "lost_photos", b"lost_photos", "photos", b"photos", "rides", b"rides"]) -> None: ...
 
 Global___BackupTotals: typing_extensions.TypeAlias = BackupTotals

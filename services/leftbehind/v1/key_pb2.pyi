@@ -70,7 +70,7 @@ class Key(google.protobuf.message.Message):
     def create_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
     @property
     def expire_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """Set once the key has a successor."""
+        """Set once the key has a successor, or is revoked."""
 
     def __init__(
         self,

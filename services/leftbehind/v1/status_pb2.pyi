@@ -65,12 +65,15 @@ class Process(google.protobuf.message.Message):
     RELEASE_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     READY_FIELD_NUMBER: builtins.int
+    PROBLEMS_FIELD_NUMBER: builtins.int
     service: builtins.str
     host: builtins.str
     release: builtins.str
     model: builtins.str
     """Empty for a service that runs no model."""
     ready: builtins.bool
+    @property
+    def problems(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
     def __init__(
         self,
         *,
@@ -79,8 +82,9 @@ class Process(google.protobuf.message.Message):
         release: builtins.str = ...,
         model: builtins.str = ...,
         ready: builtins.bool = ...,
+        problems: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["host", b"host", "model", b"model", "ready", b"ready", "release", b"release", "service", b"service"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["host", b"host", "model", b"model", "problems", b"problems", "ready", b"ready", "release", b"release", "service", b"service"]) -> None: ...
 
 Global___Process: typing_extensions.TypeAlias = Process
 

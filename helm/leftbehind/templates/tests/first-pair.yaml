@@ -1,9 +1,9 @@
 apiVersion: v1
 kind: Pod
 metadata:
-  {{- include "leftbehind.metadata" (list . "test") | nindent 2 }}
-  annotations:
-    helm.sh/hook: test
+  name: {{ include "leftbehind.name" . }}-test
+  namespace: {{ quote .Release.Namespace }}
+  {{- include "leftbehind.podMetadata" (list . "test" dict (dict "helm.sh/hook" "test")) | nindent 2 }}
 spec:
   {{- include "leftbehind.podBasics" (list . dict) | nindent 2 }}
   automountServiceAccountToken: false

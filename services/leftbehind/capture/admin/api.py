@@ -9,7 +9,7 @@ from leftbehind.capture.admin.status import read_status
 from leftbehind.rides.ids import check_id
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import RefusedError
-from leftbehind.runtime.keys import Keys
+from leftbehind.runtime.keys import Keys, is_valid
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.rpc import CALLER, CallContext
 from leftbehind.v1 import admin_pb2 as api
@@ -65,7 +65,8 @@ class AdminServicer(AdminServiceServicer):
         self, _: api.ListKeysRequest, __: CallContext
     ) -> AsyncIterator[api.ListKeysResponse]:
         async for stored in self._keys.every():
-            yield api.ListKeysResponse(key=stored.key)
+            if is_valid(stored.key):
+                yield api.ListKeysResponse(key=stored.key)
 
     async def ListDeadLetters(
         self, _: api.ListDeadLettersRequest, __: CallContext

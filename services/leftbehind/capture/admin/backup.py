@@ -1,16 +1,18 @@
 """Reads out all that an installation holds, while it runs. Each ride is as it was at one moment."""
 
 from collections.abc import AsyncIterator
+from contextlib import suppress
 
 from leftbehind.rides.store import erased_tags, ride_ids, ride_key
 from leftbehind.runtime.blobs.base import MissingBlobError
 from leftbehind.runtime.connection import run_script
 from leftbehind.runtime.context import Context
-from leftbehind.runtime.keys import Keys
+from leftbehind.runtime.keys import Keys, is_valid
 from leftbehind.runtime.packing import FORMAT_VERSION, unpack
 from leftbehind.runtime.streams import (
     DEAD_LETTERS_KEY,
     LOGGED_PREFIX,
+    LUA_MEMBER_PARTS,
     QUEUED_PREFIX,
     STREAM_PREFIX,
     ride_tag,
@@ -26,13 +28,12 @@ from leftbehind.v1.backup_pb2 import (
 from leftbehind.v1.record_pb2 import RideRecord
 
 # The record, then each message that the two indexes name: its holder, and its timer or its fields.
-_SNAPSHOT = f"""#!lua flags=no-writes
+_SNAPSHOT = f"""#!lua flags=no-writes{LUA_MEMBER_PARTS}
 local reply = {{redis.call('GET', KEYS[1])}}
 local members = redis.call('SUNION', KEYS[2], KEYS[3])
 table.sort(members)
 for _, member in ipairs(members) do
-  local holder, id_at = string.match(member, '^(%S+) ()')
-  local id = string.sub(member, id_at)
+  local holder, id = member_parts(member)
   if holder == '{TIMERS_KEY}' then
     table.insert(reply, {{holder, id}})
   else
@@ -48,7 +49,7 @@ async def backup(context: Context) -> AsyncIterator[BackupEntry]:
     totals = BackupTotals()
     yield BackupEntry(format_version=FORMAT_VERSION)
     async for key in Keys(context.redis).every():
-        totals.keys += 1
+        totals.keys += is_valid(key.key)
         yield BackupEntry(key=key)
     async for tag in erased_tags(context.redis):
         yield BackupEntry(erased_ride_tag=tag)
@@ -57,6 +58,7 @@ async def backup(context: Context) -> AsyncIterator[BackupEntry]:
         if ride is not None:
             totals.rides += 1
             totals.photos += len(photos)
+            totals.lost_photos += len(unpack(RideRecord, ride.record).blob_keys) - len(photos)
             yield BackupEntry(ride=ride)
             for photo in photos:
                 yield BackupEntry(photo=photo)
@@ -70,10 +72,8 @@ async def _ride_with_photos(
     while ride is not None:
         photos, keys = [], unpack(RideRecord, ride.record).blob_keys
         for key in keys:
-            try:
+            with suppress(MissingBlobError, OSError):
                 photos.append(BackupPhoto(blob_key=key, data=await context.blobs.get(key)))
-            except MissingBlobError:
-                continue
         # A photo may be gone because the ride has just been decided, or erased.
         newer = ride if len(photos) == len(keys) else await _snapshot(context, ride_id)
         if newer is not None and newer.record == ride.record:

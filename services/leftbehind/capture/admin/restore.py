@@ -7,13 +7,22 @@ from contextlib import suppress
 from functools import partial
 
 from leftbehind.capture.photos import claim_photo, park_photo
-from leftbehind.rides.store import check_not_erased, load_ride, mark_erased, save_ride
+from leftbehind.rides.deletion import erase_ride
+from leftbehind.rides.record import catch_up
+from leftbehind.rides.store import check_not_erased, load_ride, mark_erased, ride_ids, save_ride
 from leftbehind.runtime.blobs.base import BLOB_KEY
 from leftbehind.runtime.context import Context
-from leftbehind.runtime.errors import ErasedError, RefusedError
-from leftbehind.runtime.keys import Keys
+from leftbehind.runtime.errors import ConflictError, RefusedError
+from leftbehind.runtime.keys import Keys, is_valid
 from leftbehind.runtime.packing import FORMAT_VERSION, unpack
-from leftbehind.runtime.streams import QUEUES, RESULTS, RESULTS_KEPT_SECONDS, REVIEWS, ride_tag
+from leftbehind.runtime.streams import (
+    PREPROCESS,
+    QUEUES,
+    RESULTS,
+    REVIEWS,
+    results_kept_seconds,
+    ride_tag,
+)
 from leftbehind.runtime.transaction import Transaction, transact
 from leftbehind.v1.backup_pb2 import BackupEntry, BackupPhoto, BackupRide, BackupTotals
 from leftbehind.v1.queue_pb2 import RideReview
@@ -32,12 +41,14 @@ async def restore(context: Context, entries: AsyncIterator[BackupEntry]) -> Back
     added, keys = BackupTotals(), Keys(context.redis)
     waiting: list[tuple[BackupRide, list[BackupPhoto]]] = []
     waiting_bytes = 0
+    erased: set[str] = set()
     async for entry in entries:
         if entry.HasField("key"):
-            added.keys += await keys.restore(entry.key)
+            added.keys += await keys.store(entry.key) and is_valid(entry.key.key)
         elif entry.HasField("erased_ride_tag"):
             mark_erased(transaction := Transaction(context.redis), entry.erased_ride_tag)
             await transaction.commit()
+            erased.add(entry.erased_ride_tag)
         elif entry.HasField("ride"):
             photos = [await _next_photo(entries) for _ in range(entry.ride.photo_count)]
             waiting.append((entry.ride, photos))
@@ -49,8 +60,17 @@ async def restore(context: Context, entries: AsyncIterator[BackupEntry]) -> Back
             await asyncio.gather(*(_restore_ride(context, *r, added) for r in rides.values()))
             waiting, waiting_bytes = [], 0
         if is_last:
+            await _erase(context, erased)
             return added
     raise RefusedError("the backup is cut short")
+
+
+async def _erase(context: Context, tags: set[str]) -> None:
+    """An older backup may have brought rides that this one knows to have been erased."""
+    if tags:
+        async for ride_id in ride_ids(context.redis):
+            if ride_tag(ride_id) in tags:
+                await transact(context.redis, partial(erase_ride, ride_id=ride_id))
 
 
 async def _next_photo(entries: AsyncIterator[BackupEntry]) -> BackupPhoto:
@@ -64,7 +84,8 @@ async def _restore_ride(
     context: Context, ride: BackupRide, photos: list[BackupPhoto], added: BackupTotals
 ) -> None:
     work = partial(_add_ride, context, ride, photos)
-    with suppress(ErasedError):
+    # The ride was erased, or another one has its id.
+    with suppress(ConflictError):
         if await transact(context.redis, work, context.settings.confirming_replicas):
             added.rides += 1
             added.photos += len(photos)
@@ -74,12 +95,17 @@ async def _add_ride(
     context: Context, ride: BackupRide, photos: list[BackupPhoto], transaction: Transaction
 ) -> bool:
     record = unpack(RideRecord, ride.record)
-    if (present := await load_ride(transaction, record.ride_id)) is not None:
+    present = await load_ride(transaction, record.ride_id)
+    if present is not None and present.create_time == record.create_time:
         # An attempt that lost a race for this ride has parked the winner's photos.
         for key in present.blob_keys:
             claim_photo(transaction, key)
         return False
     await check_not_erased(transaction, record.ride_id)
+    # A vehicle that has been retrying gets in as soon as capture is up, ahead of its ride.
+    if present is not None:
+        for job in catch_up(record, present, time.time()):
+            transaction.send(PREPROCESS, job)
     for photo in photos:
         claim_photo(transaction, await park_photo(context, photo.data, photo.blob_key))
     for view in record.views.values():
@@ -92,7 +118,7 @@ async def _add_ride(
     for message in ride.messages:
         if message.stream == RESULTS.name:
             result = unpack(RideResult, message.body)
-            transaction.publish(RESULTS, result, min(RESULTS_KEPT_SECONDS, keep_seconds))
+            transaction.publish(RESULTS, result, results_kept_seconds(keep_seconds))
         elif message.stream not in QUEUES:
             raise RefusedError(
                 f"the backup has a stream, {message.stream}, that this release lacks"

@@ -37,6 +37,7 @@ def _problems(status: Status) -> Iterator[str]:
     for service in ServiceName:
         if not _ready_count(status, service):
             yield f"no {service} process is ready"
+    yield from sorted({f"{p.service}: {each}" for p in status.processes for each in p.problems})
     for queue in status.queues:
         if queue.oldest_seconds > _LATE_SECONDS:
             yield f"a message has waited {queue.oldest_seconds:.0f} s on the {queue.stream} stream"

@@ -19,8 +19,8 @@ def new_blob_key() -> str:
 
 
 class Blobs(ABC):
-    # False from a failure until `check` passes.
-    is_reachable = True
+    # False until `check` passes, at first and after a failure.
+    is_reachable = False
 
     @abstractmethod
     async def put(self, key: str, data: bytes) -> None:
@@ -32,9 +32,10 @@ class Blobs(ABC):
     @abstractmethod
     async def delete(self, key: str) -> None: ...
 
+    @abstractmethod
+    async def check(self) -> None:
+        """Tries a store that has failed, or has not been used yet."""
+
     async def fullness(self) -> float:
         """1 when no more photos should be taken."""
         return 0
-
-    async def check(self) -> None:  # noqa: B027
-        """Tries a store that has failed, or has not been used yet."""

@@ -5,18 +5,17 @@ from typing import cast
 from redis.asyncio import Redis
 
 from leftbehind.runtime.blobs.base import Blobs, MissingBlobError
+from leftbehind.runtime.blobs.home import photos_home
+from leftbehind.runtime.buckets import SCHEME
 from leftbehind.runtime.connection import run_script
 from leftbehind.runtime.errors import NotMineError, OverloadError
 from leftbehind.runtime.streams import KEY_PREFIX
-from leftbehind.runtime.transaction import Transaction
 
 
 class RedisBlobs(Blobs):
     """Counts its bytes, and takes none past its budget, so that photos never crowd rides out."""
 
     _USED_KEY = f"{KEY_PREFIX}photo-bytes"
-    # Is there while any process keeps its photos in a bucket instead.
-    _MOVED_KEY = f"{KEY_PREFIX}photos-moved"
     _PUT = """#!lua
     local more = #ARGV[1] - redis.call('STRLEN', KEYS[1])
     if (redis.call('GET', KEYS[2]) or 0) + more > tonumber(ARGV[2]) then return 0 end
@@ -56,14 +55,11 @@ class RedisBlobs(Blobs):
     async def remove(self, key: str) -> bool:
         return bool(await run_script(self._redis, self._DELETE, [self._key(key), self._USED_KEY]))
 
-    async def note_move(self, seconds: int) -> None:
-        transaction = Transaction(self._redis)
-        transaction.drains = True
-        transaction.write("SET", self._MOVED_KEY, 1, "EX", seconds)
-        await transaction.commit()
+    async def check(self) -> None:
+        self.is_reachable = True
 
     async def _leave_to_bucket(self) -> None:
-        if await self._redis.exists(self._MOVED_KEY):
+        if (await photos_home(self._redis)).startswith(SCHEME):
             raise NotMineError("the photo may be in a bucket that this process does not know")
 
     async def fullness(self) -> float:

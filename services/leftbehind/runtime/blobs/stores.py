@@ -1,13 +1,12 @@
 """Photos in a folder or a bucket, through obstore, and the choice among all three stores."""
 
 import asyncio
-import math
 import os
 import shutil
-import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
@@ -18,6 +17,8 @@ from leftbehind.runtime.blobs.in_redis import RedisBlobs
 from leftbehind.runtime.buckets import first_line, open_bucket
 from leftbehind.runtime.errors import OutageError
 from leftbehind.runtime.settings import Settings
+
+T = TypeVar("T")
 
 # A disk counts as full with this much left, which Redis may need for its own files.
 _DISK_RESERVE_BYTES = 200 * 2**20
@@ -37,7 +38,6 @@ class StoreBlobs(Blobs):
         self._store = store
         self._probe_key = new_blob_key()
         self._probing = asyncio.Lock()
-        self.is_reachable = False
 
     async def check(self) -> None:
         async with self._probing:
@@ -45,7 +45,7 @@ class StoreBlobs(Blobs):
                 await self.put(self._probe_key, b"")
                 with self._outage_on_failure():
                     await self._store.get_async(self._probe_key)
-                await self.delete(self._probe_key)
+                    await self._delete(self._probe_key)
                 self.is_reachable = True
 
     async def put(self, key: str, data: bytes) -> None:
@@ -53,15 +53,20 @@ class StoreBlobs(Blobs):
             await self._store.put_async(key, data, use_multipart=False)
 
     async def get(self, key: str) -> bytes:
+        return await self._blaming_fairly(self._get, key)
+
+    async def delete(self, key: str) -> None:
+        await self._blaming_fairly(self._delete, key)
+
+    async def _blaming_fairly(self, act: Callable[[str], Awaitable[T]], key: str) -> T:
+        """If the store works and one photo still fails, waiting for it would hold up the rest."""
         with suppress(OutageError), self._outage_on_failure():
-            return await self._get(key)
-        # If the store works and this photo still fails, the fault is its own. Waiting for it would
-        # hold up every other.
+            return await act(key)
         await self.check()
         try:
-            return await self._get(key)
+            return await act(key)
         except (OSError, BaseError) as error:
-            raise OSError(f"the photo cannot be read: {first_line(error)}") from None
+            raise OSError(f"the store fails on this photo: {first_line(error)}") from None
 
     async def _get(self, key: str) -> bytes:
         try:
@@ -73,8 +78,8 @@ class StoreBlobs(Blobs):
                 raise
             raise MissingBlobError(key) from None
 
-    async def delete(self, key: str) -> None:
-        with self._outage_on_failure(), suppress(FileNotFoundError):
+    async def _delete(self, key: str) -> None:
+        with suppress(FileNotFoundError):
             await self._store.delete_async(key)
 
     @contextmanager
@@ -116,18 +121,9 @@ class FolderBlobs(StoreBlobs):
 class BucketBlobs(StoreBlobs):
     """A fleet that outgrows Redis can move here in one rolling upgrade, and keeps its photos."""
 
-    _NOTE_SECONDS = 20
-
     def __init__(self, bucket: S3Store, earlier: RedisBlobs) -> None:
         super().__init__(bucket)
         self._earlier = earlier
-        self._note_time = -math.inf
-
-    async def check(self) -> None:
-        if time.monotonic() - self._note_time > self._NOTE_SECONDS:
-            await self._earlier.note_move(3 * self._NOTE_SECONDS)
-            self._note_time = time.monotonic()
-        await super().check()
 
     async def get(self, key: str) -> bytes:
         try:

@@ -1,0 +1,30 @@
+import asyncio
+
+from leftbehind.inference.replicas import Replicas
+from leftbehind.runtime.errors import OutageError
+from leftbehind.v1.analysis_pb2 import Analysis
+from leftbehind.v1.inference_pb2 import FindChangesResponse
+
+
+async def test_a_pair_that_kills_the_only_replica_is_blamed_and_its_batch_is_not():
+    is_alive = True
+
+    async def call(request):
+        nonlocal is_alive
+        is_alive &= request.after != b"deadly"
+        await asyncio.sleep(0)
+        if not is_alive:
+            raise ConnectionError
+        return FindChangesResponse()
+
+    async def outcomes():
+        nonlocal is_alive
+        is_alive = True
+        await replicas.check()
+        calls = [replicas.analyse(Analysis(), b"before", after) for after in (b"fine", b"deadly")]
+        return [type(each) for each in await asyncio.gather(*calls, return_exceptions=True)]
+
+    replicas = Replicas(call)
+
+    assert await outcomes() == [OutageError, OutageError]
+    assert await outcomes() == [Analysis, ConnectionError]
