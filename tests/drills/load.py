@@ -40,7 +40,8 @@ def burst(folder, seconds=10, max_backlog=200, redis_mb=None, **settings):
         capacity = warm_up / (time.monotonic() - start_time)
 
         def offer():
-            fleet.send(source, 10 * capacity, round(10 * capacity * seconds))
+            # A little more, since the senders share the cores and fall behind.
+            fleet.send(source, 12 * capacity, round(12 * capacity * seconds))
             fleet.await_verdicts()
 
         start_time, fullest = time.monotonic(), defaultdict(float)
@@ -58,7 +59,7 @@ def burst(folder, seconds=10, max_backlog=200, redis_mb=None, **settings):
     offered = fleet.sent[warm_up:]
     rate = len(offered) / (max(ride.first_call_time for ride in offered) - start_time)
     expect(
-        rate > 9 * capacity, f"the fleet could offer only {rate / capacity:.1f} times the capacity"
+        rate >= 10 * capacity, f"the fleet could offer only {rate / capacity:.1f} times the capacity"
     )
     causes = set(figures["calls that had to be repeated"])
     expect(causes == {"429", "RESOURCE_EXHAUSTED"}, f"calls failed with {causes or 'nothing'}")
