@@ -138,6 +138,7 @@ async def test_with_no_replica_to_confirm_nothing_is_accepted_and_status_says_wh
 
     await eventually(is_said)
     await eventually(lambda: _is_shut(context))
+    assert (await fleet.http.put("r", json=OPENING)).status_code == 503
     with pytest.raises(OutageError):
         await park_photo(blobs, b"photo")
     assert await context.redis.zcount(TIMERS_KEY, 1, "+inf") == 0

@@ -128,7 +128,8 @@ class Fleet:
 
     def start(self, ride):
         self.sent.append(ride)
-        self._schedule(ride, 0)
+        # Ahead of every retry, so that the pace holds.
+        self._schedule(ride, -3600)
 
     def send(self, source, per_second, number=None, until=lambda: False):
         """At that pace, whether or not the services keep up."""

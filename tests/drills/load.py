@@ -59,7 +59,8 @@ def burst(folder, seconds=10, max_backlog=200, redis_mb=None, **settings):
     offered = fleet.sent[warm_up:]
     rate = len(offered) / (max(ride.first_call_time for ride in offered) - start_time)
     expect(
-        rate >= 10 * capacity, f"the fleet could offer only {rate / capacity:.1f} times the capacity"
+        rate >= 10 * capacity,
+        f"only {rate / capacity:.1f} times the capacity was offered",
     )
     causes = set(figures["calls that had to be repeated"])
     expect(causes == {"429", "RESOURCE_EXHAUSTED"}, f"calls failed with {causes or 'nothing'}")

@@ -3,7 +3,7 @@ webhook: {url: "https://dispatch.example/hooks/leftbehind"}
 photos: {bucket: "s3://fleet-photos/leftbehind"}
 s3: {region: eu-west-1, existingSecret: fleet-s3}
 redis:
-  maxMemoryMb: 2048
+  maxMemoryMb: 3072
   storage: {size: 16Gi, className: fast}
 autoscaling: {mode: hpa}
 ingress:

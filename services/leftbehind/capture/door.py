@@ -28,9 +28,12 @@ class Door:
         self._held_bytes = 0
         self._held_by: Counter[str] = Counter()
         self._has_refused = False
-        self.obstacle = ""
+        # The first report comes once the runtime has found the stores to be the right ones.
+        self.obstacle = "it is starting"
 
     async def admit(self, new_ride: bool = False) -> None:
+        if self.obstacle:
+            raise OutageError(self.obstacle)
         fullness, cause = fullest(await self._recent_fullness())
         if fullness >= (NEW_RIDES_FULLNESS if new_ride else 1):
             self._has_refused |= not new_ride

@@ -15,7 +15,7 @@ from leftbehind.rides.ids import check_id
 from leftbehind.rides.store import check_not_erased, get_ride, load_ride, save_ride
 from leftbehind.runtime.blobs.base import MissingBlobError
 from leftbehind.runtime.context import Context
-from leftbehind.runtime.errors import ForbiddenError, NotFoundError, RefusedError
+from leftbehind.runtime.errors import OUTAGES, ForbiddenError, NotFoundError, RefusedError
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.streams import PREPROCESS, REVIEWS, ride_tag
 from leftbehind.runtime.tracing import span
@@ -70,11 +70,11 @@ class Intake:
         await admit_photo(data, rides.PHASE_NAMES[phase])
         digest = (await asyncio.to_thread(hashlib.sha256, data)).digest()
         photo = StoredPhoto(sha256=digest, take=take, vehicle_id=caller.vehicle_id)
-        is_claimed = False
+        may_be_claimed = False
 
         def note_claim() -> None:
-            nonlocal is_claimed
-            is_claimed = True
+            nonlocal may_be_claimed
+            may_be_claimed = True
 
         async def work(transaction: Transaction) -> RideResult:
             record = await self._load_or_start(transaction, ride_id, caller)
@@ -91,9 +91,13 @@ class Intake:
         try:
             with span(f"add {rides.PHASE_NAMES[phase]} photo", ride_tag(ride_id)):
                 return await transact(self._context.redis, work, self._replicas)
+        except OUTAGES:
+            # The commit may yet arrive.
+            note_claim()
+            raise
         finally:
             # The same photo came twice at once, or the ride was erased meanwhile.
-            if photo.blob_key and not is_claimed:
+            if photo.blob_key and not may_be_claimed:
                 await discard_photo(self._context, photo.blob_key)
 
     async def get_result(self, ride_id: str) -> RideResult:

@@ -4,7 +4,6 @@ import asyncio
 import math
 import time
 import zlib
-from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, nullcontext
 
@@ -35,8 +34,8 @@ class Replicas:
         self._call = call
         self._patience_seconds = patience_seconds
         self._heard_time = time.monotonic()
-        # The pairs that were in hand when the replicas last fell silent.
-        self._suspects: deque[int] = deque(maxlen=1024)
+        # The pairs that were in hand when the replicas fell silent, until they succeed.
+        self._suspects: set[int] = set()
         self._one_suspect = asyncio.Lock()
         self.answering = asyncio.Event()
         self.model_version = ""
@@ -47,8 +46,11 @@ class Replicas:
         request = FindChangesRequest(analysis=analysis, before=before, after=after)
         mark = zlib.crc32(after, zlib.crc32(before))
         is_suspect = mark in self._suspects
+        # A short outage is waited out here, since each new attempt fetches the photos again.
+        await pause(self.answering, _PING_SECONDS)
         async with self._one_suspect if is_suspect else nullcontext():
-            await self._await_answers()
+            if not self.answering.is_set():
+                raise OutageError("no Ray Serve replica answers")
             try:
                 response = await self._ask(request, _CALL_SECONDS)
             except Exception:
@@ -56,9 +58,10 @@ class Replicas:
                     await self._ping()
                 except OutageError:
                     if not is_suspect:
-                        self._suspects.append(mark)
+                        self._suspects.add(mark)
                         raise
                 raise
+        self._suspects.discard(mark)
         metrics.BATCH_SIZE.observe(response.batch_size)
         return response.analysis
 
@@ -69,12 +72,6 @@ class Replicas:
         # Busy replicas prove themselves, and a ping would only wait behind their work.
         if not self.answering.is_set() or silent_seconds > CHECK_SECONDS:
             await self._ping()
-
-    async def _await_answers(self) -> None:
-        """Waits a while, since each new attempt fetches the photos again."""
-        await pause(self.answering, _PING_SECONDS)
-        if not self.answering.is_set():
-            raise OutageError("no Ray Serve replica answers")
 
     async def _ping(self) -> None:
         try:

@@ -15,9 +15,10 @@ def open_bucket(url: str) -> S3Store:
     try:
         return S3Store.from_url(
             url,
+            client_options={"timeout": timedelta(seconds=20)},
             retry_config={
                 "max_retries": 2,
-                "retry_timeout": timedelta(seconds=20),
+                "retry_timeout": timedelta(seconds=5),
                 "backoff": {
                     "init_backoff": timedelta(seconds=0.1),
                     "max_backoff": timedelta(seconds=1),

@@ -25,7 +25,7 @@ from leftbehind.runtime.transaction import Transaction, transact
 
 # A message that was in hand at this many deaths is taken to be their cause.
 MAX_CRASHES = 5
-# More than one message has attempts, unless it is an alert.
+# One more than a pair has attempts, so that a single bad one is no problem of the stream's.
 _FAILURES_TO_REPORT = 6
 
 Handler = Callable[[M, Transaction], Awaitable[None]]

@@ -86,6 +86,10 @@ async def serve(service: Service, context: Context) -> None:
             *(task() for task in service.tasks), *(consumer.run() for consumer in consumers)
         )
 
+    async def renew_certificate() -> None:
+        if certificate is not None:
+            await repeat(certificate.renew, stopping, _CERTIFICATE_SECONDS)
+
     async def leave() -> None:
         await context.leaving.wait()
         await rpc.report_health(False)
@@ -113,11 +117,7 @@ async def serve(service: Service, context: Context) -> None:
                 leave(),
                 repeat(health.tick, stopping, _TICK_SECONDS),
                 repeat(context.blobs.check, stopping, _TICK_SECONDS),
-                *(
-                    [repeat(certificate.renew, stopping, _CERTIFICATE_SECONDS)]
-                    if certificate
-                    else []
-                ),
+                renew_certificate(),
                 *(serve_http(*page, access, context) for page in pages),
                 work(),
             )

@@ -62,6 +62,8 @@ class StoreBlobs(Blobs):
         """If the store works and one photo still fails, waiting for it would hold up the rest."""
         with suppress(OutageError), self._outage_on_failure():
             return await act(key)
+        if self._probing.locked():
+            raise OutageError("the photo store failed")
         await self.check()
         try:
             return await act(key)
