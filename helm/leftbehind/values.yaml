@@ -101,7 +101,7 @@ redis:
     sentinels: []
     sentinelMaster: mymaster
 
-# The memory figures come from the measurements in docs/drills.md, with room for the largest photos.
+# Memory follows docs/drills.md: requests from everyday photos, and limits from the largest allowed.
 # With autoscaling, `replicas` is the least.
 services:
   capture:
@@ -109,7 +109,7 @@ services:
     maxReplicas: 10
     resources:
       requests: {cpu: 100m, memory: 192Mi}
-      limits: {memory: 768Mi}
+      limits: {memory: 2Gi}
   preprocess:
     replicas: 1
     maxReplicas: 20

@@ -36,6 +36,8 @@ class Intake:
     def __init__(self, context: Context) -> None:
         self.door = Door(context)
         self._context = context
+        # Decoding the largest photo takes over half a gigabyte.
+        self._decoding = asyncio.Semaphore(2)
         self._replicas = context.settings.confirming_replicas
 
     async def open_ride(self, caller: Key, ride_id: str, opening: Opening) -> RideResult:
@@ -113,8 +115,9 @@ class Intake:
         key = record.views[item.camera].decided_blob_key
         if key in record.blob_keys:
             with suppress(MissingBlobError):
-                after = await self._context.blobs.get(key)
-                return await asyncio.to_thread(item_picture, after, item)
+                async with self._decoding:
+                    after = await self._context.blobs.get(key)
+                    return await asyncio.to_thread(item_picture, after, item)
         raise NotFoundError(f"that photo of ride {ride_id} has been deleted")
 
     async def erase_ride(self, caller: Key, ride_id: str) -> None:
