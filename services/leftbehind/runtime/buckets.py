@@ -1,5 +1,6 @@
 """Opening an S3 bucket. obstore takes its address and credentials from the AWS_* variables."""
 
+import os
 from datetime import timedelta
 
 from obstore.exceptions import BaseError
@@ -11,11 +12,13 @@ SCHEME = "s3://"
 
 
 def open_bucket(url: str) -> S3Store:
+    # A silent bucket must fail well within a handler's time. Passed as `client_options`, this
+    # would displace every such variable, AWS_ALLOW_HTTP among them.
+    os.environ.setdefault("AWS_TIMEOUT", "20s")
     # obstore would retry for three minutes. An outage is better waited out by the caller.
     try:
         return S3Store.from_url(
             url,
-            client_options={"timeout": timedelta(seconds=20)},
             retry_config={
                 "max_retries": 2,
                 "retry_timeout": timedelta(seconds=5),
