@@ -1,10 +1,16 @@
-"""Names that the servers and their clients share."""
+"""Names and limits that the servers and their clients share."""
 
+import re
 from enum import StrEnum
 
 DEFAULT_PORT = 50051
 DEFAULT_DATA_DIR = "~/.local/share/leftbehind"
 API_KEY_FILE = "api-key"
+MAX_CAMERAS = 8
+MAX_TAKE = 100
+# Each of these stands for itself in a URL's path, a file name, a header and a log line.
+ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:@+=-]{0,127}")
+ID_RULE = "use 1 to 128 ASCII letters, digits and ._:@+=- and start with a letter or digit"
 
 
 class ServiceName(StrEnum):

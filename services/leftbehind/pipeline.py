@@ -6,6 +6,7 @@ from leftbehind.inference.stage import find_changes, load_first_look
 from leftbehind.preprocess.stage import preprocess
 from leftbehind.refine.stage import load_refiner, refine_at, with_version
 from leftbehind.results import DEFAULT_SENSITIVITY
+from leftbehind.v1.analysis_pb2 import CameraSetup
 from leftbehind.v1.result_pb2 import PairResult
 from leftbehind.vision.pair import PhotoPair
 from leftbehind.watershed.stage import propose
@@ -25,16 +26,20 @@ class Pipeline:
         self._refiner = load_refiner(model, detector, threads, sensitivity)
         self.sensitivity = sensitivity
 
-    def compare(self, before: bytes, after: bytes) -> PairResult:
+    def compare(self, before: bytes, after: bytes, setup: CameraSetup | None = None) -> PairResult:
         """A photo that cannot be read gives an inconclusive result, with `photo_damaged`."""
-        return self.sweep(before, after, [self.sensitivity])[0]
+        return self.sweep(before, after, [self.sensitivity], setup)[0]
 
     def sweep(
-        self, before: bytes, after: bytes, sensitivities: Sequence[float]
+        self,
+        before: bytes,
+        after: bytes,
+        sensitivities: Sequence[float],
+        setup: CameraSetup | None = None,
     ) -> list[PairResult]:
         """The result at each of several sensitivities."""
         photos = PhotoPair(before, after)
-        analysis = propose(preprocess(photos), photos)
+        analysis = propose(preprocess(photos, setup), photos)
         (outcome,) = find_changes([(analysis, photos)], self._first_look)
         if isinstance(outcome, Exception):
             raise outcome

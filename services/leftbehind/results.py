@@ -1,11 +1,12 @@
 """A pair's result: built from regions, and shown as JSON, a mask or a picture."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from leftbehind.models.labels import UNKNOWN
-from leftbehind.v1.analysis_pb2 import Analysis
+from leftbehind.v1.analysis_pb2 import Analysis, KnownThing, Zone
 from leftbehind.v1.result_pb2 import (
     VERDICT_CLEAR,
     VERDICT_INCONCLUSIVE,
@@ -24,6 +25,7 @@ from leftbehind.vision.pair import Photo
 from leftbehind.vision.photos import decode, encode_jpeg
 from leftbehind.vision.regions import Outline, paint
 from leftbehind.vision.types import Homography, Picture, Plane, Size
+from leftbehind.vision.zones import Polygons
 
 # The strongest first. A person outranks items, because the owner may still be there.
 RANKING = (VERDICT_OCCUPIED, VERDICT_ITEMS, VERDICT_INCONCLUSIVE, VERDICT_CLEAR)
@@ -41,16 +43,24 @@ def item_of(outline: Outline, confidence: float, label: str = UNKNOWN) -> Item:
     )
 
 
-def outline_of(item: Item) -> Outline:
+def outline_of(item: Item | KnownThing) -> Outline:
     return Outline(tuple(np.array(ring.xy, np.int32).reshape(-1, 2) for ring in item.outline))
 
 
 def box_of(item: Item) -> Box:
-    return Box(item.box.x1, item.box.y1, item.box.x2, item.box.y2)
+    return box_from(item.box)
+
+
+def box_from(message: BoxMessage) -> Box:
+    return Box(message.x1, message.y1, message.x2, message.y2)
 
 
 def alignment_of(analysis: Analysis) -> Homography:
     return np.array(analysis.after_to_before).reshape(3, 3)
+
+
+def polygons_of(zones: Iterable[Zone]) -> Polygons:
+    return [np.array(zone.xy).reshape(-1, 2) for zone in zones]
 
 
 def inconclusive(reason: "Reason.ValueType", detail: str) -> PairResult:
@@ -59,7 +69,9 @@ def inconclusive(reason: "Reason.ValueType", detail: str) -> PairResult:
 
 def settled(analysis: Analysis, result: PairResult) -> Analysis:
     """The analysis, closed with this result. No stage can call a pair clear past a doubt."""
-    closed = Analysis(width=analysis.width, height=analysis.height, result=result)
+    closed = Analysis(
+        width=analysis.width, height=analysis.height, sketch=analysis.sketch, result=result
+    )
     closed.result.MergeFrom(
         PairResult(width=analysis.width, height=analysis.height, model=analysis.model)
     )

@@ -15,6 +15,8 @@ from leftbehind.v1.status_pb2 import Fullness
 
 # The most that the uploads under way may take of one process's memory.
 MAX_HELD_BYTES = 128 * 2**20
+# A party whose name, having a space, is no vehicle's.
+DRY_RUNS = "dry runs"
 _FRESH_SECONDS = 0.1
 
 

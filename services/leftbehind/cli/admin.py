@@ -54,7 +54,8 @@ def _print_status(state: "Status") -> None:
     full = state.fullness
     typer.echo(
         f"\nfullness: backlog {full.backlog:.0%}, memory {full.memory:.0%}, "
-        f"photos {full.photos:.0%}\ndead letters: {state.dead_letters}"
+        f"photos {full.photos:.0%}\ndead letters: {state.dead_letters}\n"
+        f"faulty cameras: {state.faulty_cameras}"
     )
 
 
@@ -74,7 +75,7 @@ def erase(
 def backup(
     file: Annotated[Path, typer.Argument(help="Where the backup goes.")], server: Server = None
 ) -> None:
-    """Save the rides, photos, keys and undelivered alerts of a running installation."""
+    """Save the rides, photos, vehicles, keys and undelivered alerts of a running installation."""
     from leftbehind.backup_file import write_backup
     from leftbehind.cli.connecting import connected
 
@@ -100,7 +101,8 @@ def restore(
 
 
 def _counts(totals: "BackupTotals") -> str:
-    return f"{totals.rides} rides, {totals.photos} photos and {totals.keys} keys"
+    kinds = ("rides", "photos", "vehicles", "keys")
+    return "{}, {}, {} and {}".format(*(f"{getattr(totals, kind)} {kind}" for kind in kinds))
 
 
 @contextmanager

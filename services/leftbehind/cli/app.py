@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from leftbehind.cli.admin import backup, erase, restore, status
+from leftbehind.cli.camera import camera
 from leftbehind.cli.compare import compare
 from leftbehind.cli.dead_letters import dead_letters
 from leftbehind.cli.demo import demo
@@ -15,12 +16,15 @@ from leftbehind.cli.keys import keys
 from leftbehind.cli.models import check_model, models
 from leftbehind.cli.services import serve, up
 from leftbehind.cli.train import train
+from leftbehind.cli.watch import watch
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(compare)
 app.command()(demo)
 app.command()(up)
 app.command()(serve)
+app.command()(watch)
+app.add_typer(camera, name="camera")
 app.command()(status)
 app.add_typer(keys, name="keys")
 app.add_typer(dead_letters, name="dead-letters")

@@ -24,13 +24,16 @@ _CALLERS_FAULTS = (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.NOT_FOUND)
 
 
 @contextmanager
-def connected(server: str | None) -> Iterator[AdminClient]:
+def connected(server: str | None, timeout_seconds: float = 120) -> Iterator[AdminClient]:
+    """Its calls are tried once: whoever typed a wrong address should hear of it at once."""
     server = server or _variable("SERVER") or f"127.0.0.1:{_variable('PORT') or DEFAULT_PORT}"
     files = [_variable(f"TLS_{name}_FILE") for name in ("CA", "CERT", "KEY")]
     tls = Tls(*files) if server.startswith(_TLS_SCHEME) or any(files) else None
     address = server.removeprefix(_TLS_SCHEME)
     try:
-        with AdminClient(address, _api_key(address), tls=tls) as client:
+        with AdminClient(
+            address, _api_key(address), timeout_seconds, tls, patience_seconds=0
+        ) as client:
             yield client
     except UnicodeEncodeError:
         raise UsageError("an argument is not UTF-8") from None
@@ -55,14 +58,17 @@ def patiently(call: Callable[P, T]) -> Callable[P, T]:
     return patient
 
 
+def data_dir() -> Path:
+    return Path(_variable("DATA_DIR") or DEFAULT_DATA_DIR).expanduser()
+
+
 def _api_key(address: str) -> str:
     if key := _variable("API_KEY"):
         return key
     # The key that `up` made, which must never be sent to another machine.
     if re.fullmatch(r"(127\.0\.0\.1|localhost|\[::1\]):\d+", address):
         with suppress(OSError):
-            data_dir = Path(_variable("DATA_DIR") or DEFAULT_DATA_DIR).expanduser()
-            return (data_dir / API_KEY_FILE).read_text()
+            return (data_dir() / API_KEY_FILE).read_text()
     raise UsageError(f"the server at {address} needs the API key in LEFTBEHIND_API_KEY")
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from leftbehind.cli.errors import UsageError
 
-Extra = Literal["services", "serve", "gpu", "train"]
+Extra = Literal["services", "cameras", "serve", "gpu", "train"]
 
 _SERVICE_MODULES = (
     "fastapi",
@@ -24,7 +24,8 @@ _SERVICE_MODULES = (
 _GPU_MODULES = ("torch", "timm", "safetensors")
 _MODULES: dict[Extra, tuple[str, ...]] = {
     "services": _SERVICE_MODULES,
-    "serve": (*_SERVICE_MODULES, "ray"),
+    "cameras": ("av", "httpx"),
+    "serve": (*_SERVICE_MODULES, "av", "ray"),
     "gpu": _GPU_MODULES,
     "train": (*_GPU_MODULES, "matplotlib", "torchvision", "onnx", "onnxscript", "transformers"),
 }

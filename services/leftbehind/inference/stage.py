@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from leftbehind.models.catalogue import WATERSHED, Design, Network, model_folder, model_version
-from leftbehind.results import alignment_of, box_of, item_of, settled
+from leftbehind.results import alignment_of, box_of, item_of, outline_of, polygons_of, settled
 from leftbehind.samples import self_test
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, CHANGE_REMOVED, Analysis, Candidate
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, PairResult
@@ -18,10 +18,13 @@ from leftbehind.vision.change_maps import ChangeMaps, regions_above
 from leftbehind.vision.pair import WORKING_AREA, PhotoPair
 from leftbehind.vision.regions import trace
 from leftbehind.vision.types import Array, Picture, Size
+from leftbehind.vision.zones import share_in_zones
 
 # Low, because the second look can dismiss a candidate but nothing can recover a missed one.
 LEAST_APPEARED = 0.25
 LEAST_REMOVED = 0.5
+# What crosses a zone's edge is left to refine, which has the sharper outline.
+WHOLLY_IN_ZONE = 0.98
 THESIS_AREA = 640 * 480
 
 
@@ -116,5 +119,8 @@ def _with_candidates(analysis: Analysis, candidates: list[Candidate], version: s
     analysis = deepcopy(analysis)
     analysis.model = version
     analysis.ClearField("proposals")
-    analysis.candidates.extend(candidates)
-    return analysis if candidates else settled(analysis, PairResult(verdict=VERDICT_CLEAR))
+    zones, frame = polygons_of(analysis.setup.zones), Size(analysis.width, analysis.height)
+    analysis.candidates.extend(
+        c for c in candidates if share_in_zones(outline_of(c.region), zones, frame) < WHOLLY_IN_ZONE
+    )
+    return analysis if analysis.candidates else settled(analysis, PairResult(verdict=VERDICT_CLEAR))

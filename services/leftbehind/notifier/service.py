@@ -7,6 +7,7 @@ from typing import Any
 
 from leftbehind.notifier import webhook
 from leftbehind.notifier.review import Reviewer
+from leftbehind.notifier.vehicles import take_search
 from leftbehind.rides.deletion import rides_with_spare_photos
 from leftbehind.rides.policy import Policy
 from leftbehind.rides.record import current_result
@@ -56,6 +57,7 @@ async def open_service(context: Context) -> AsyncIterator[Service]:
         keep_photos_seconds=settings.keep_photos_seconds,
         keep_rides_seconds=settings.keep_rides_seconds,
         keep_people_seconds=settings.keep_people_seconds,
+        retake_seconds=settings.retake_seconds,
     )
     async with webhook.http_client() as client:
         # To add an alert channel, add a stream of RideResult and, here, its subscription.
@@ -65,7 +67,7 @@ async def open_service(context: Context) -> AsyncIterator[Service]:
             if settings.old_webhook_secret is not None:
                 secrets.append(settings.old_webhook_secret.get_secret_value())
             channels.append(webhook.deliveries(client, str(settings.webhook_url), *secrets))
-        reviewer = Reviewer(policy, [channel.stream for channel in channels])
+        reviewer = Reviewer(context, policy, [channel.stream for channel in channels])
         yield Service(
             [DESCRIPTOR.services_by_name["NotifierService"]],
             partial(add_NotifierServiceServicer_to_server, NotifierServicer(context, reviewer)),
@@ -85,6 +87,8 @@ def _reviews(reviewer: Reviewer) -> list[Subscription[Any]]:
     async def take_analysis(job: Job, transaction: Transaction) -> None:
         if job.HasField("ride"):
             await reviewer.review(transaction, job.ride.ride_id, job)
+        elif job.HasField("search"):
+            await take_search(transaction, job)
         else:
             feed = dry_run_feed(job.dry_run_id)
             transaction.publish(feed, job.analysis.result, _DRY_RUN_KEPT_SECONDS)
@@ -94,7 +98,8 @@ def _reviews(reviewer: Reviewer) -> list[Subscription[Any]]:
         await take_analysis(job, transaction)
 
     async def review(request: RideReview, transaction: Transaction) -> None:
-        await reviewer.review(transaction, request.ride_id)
+        work = reviewer.redeliver if request.redeliver else reviewer.review
+        await work(transaction, request.ride_id)
 
     return [
         Subscription(NOTIFIER, take_analysis, _CONCURRENCY, give_up),

@@ -13,5 +13,5 @@ from leftbehind.v1.preprocess_pb2 import DESCRIPTOR
 
 @asynccontextmanager
 async def open_service(context: Context) -> AsyncIterator[Service]:
-    analyse = in_thread(lambda _analysis, photos: preprocess(photos))
+    analyse = in_thread(lambda analysis, photos: preprocess(photos, analysis.setup))
     yield stage_service(context, DESCRIPTOR, PREPROCESS, analyse, context.settings.workers)

@@ -3,22 +3,28 @@
 import numpy as np
 
 from leftbehind.results import inconclusive, settled
-from leftbehind.v1.analysis_pb2 import Analysis, Flaw
-from leftbehind.v1.result_pb2 import REASON_PHOTO_DAMAGED, Reason
+from leftbehind.v1.analysis_pb2 import Analysis, CameraSetup, Flaw
+from leftbehind.v1.result_pb2 import REASON_CAMERA_MOVED, REASON_PHOTO_DAMAGED, Reason
 from leftbehind.vision.alignment import align
 from leftbehind.vision.pair import PhotoPair
 from leftbehind.vision.photos import PhotoError
+from leftbehind.vision.sketch import sketch
 from leftbehind.vision.usability import judge
 
 
-def preprocess(photos: PhotoPair) -> Analysis:
-    analysis = Analysis()
+def preprocess(photos: PhotoPair, setup: CameraSetup | None = None) -> Analysis:
+    analysis = Analysis(setup=setup)
     try:
         analysis.width, analysis.height = photos.after.size
-        after_to_before = align(*photos.aligned(np.eye(3)))
+        before, after = photos.aligned(np.eye(3))
     except PhotoError as error:
         return settled(analysis, inconclusive(REASON_PHOTO_DAMAGED, str(error)))
+    after_to_before = align(before, after)
     analysis.after_to_before.extend(after_to_before.ravel())
+    analysis.sketch = sketch(after)
+    if analysis.setup.zones_are_stale:
+        detail = "the camera has turned since its zones were drawn"
+        analysis.doubt.CopyFrom(Flaw(reason=REASON_CAMERA_MOVED, detail=detail))
 
     finding = judge(photos, after_to_before)
     if finding is None:

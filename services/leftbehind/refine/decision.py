@@ -50,6 +50,9 @@ def decide(
     result.items.extend(_items(items, calibration))
     result.moved.extend(_items(findings.moved, calibration))
     result.removed.extend(_items(removed, calibration))
+    for name, thing in findings.known.items():
+        result.known.append(item_of(thing.outline, calibration(thing.confidence), thing.label))
+        result.known[-1].known_as = name
     return result
 
 

@@ -35,9 +35,8 @@ def sort_out(
     for sameness, new, old in sorted(rated, key=lambda match: -match[0]):
         if sameness < LEAST_SAMENESS or new in moves or old in moves.values():
             continue
-        assert new.appearance
         assert old.appearance
-        if _left_over(new.appearance, old.appearance, second_look) < MOST_LEFT_OVER:
+        if explains(old.appearance, new, second_look):
             moves[new] = old
     return Findings(
         new=[thing for thing in appeared if thing not in moves],
@@ -59,21 +58,24 @@ def _sameness(new: Thing, old: Thing) -> float:
     return by_network + PIXEL_WEIGHT * likeness(ours.imprint, theirs.imprint) - PALETTE_WEIGHT * gap
 
 
-def _left_over(new: Appearance, old: Appearance, second_look: OnnxNetwork) -> float:
-    """Pastes the old thing into its new place, and asks whether anything has still appeared.
+def explains(old: Appearance, thing: Thing, second_look: OnnxNetwork) -> bool:
+    """Pastes the old thing into the new one's place, and asks whether anything has still appeared.
 
     This finds a phone that lies on a moved bag, which barely changes the look of the whole.
     """
-    there, placing = new.close_up, placing_onto(new.imprint, old.imprint)
-    pasted = cv2.warpAffine(old.close_up.showing, placing, there.size) + DARK_OFFSET
+    new, there = thing.appearance, thing.close_up
+    assert new
+    assert there
+    placing = placing_onto(new.imprint, old.imprint)
+    pasted = cv2.warpAffine(old.picture, placing, there.size) + DARK_OFFSET
     cover = cv2.warpAffine(cv2.blur(old.region.astype(np.float32), (3, 3)), placing, there.size)
     shared = (cover > 0.5) & new.region
     if not shared.any():
-        return 1
+        return False
     relit = (
         pasted * np.median((there.showing[shared] + DARK_OFFSET) / pasted[shared], axis=0)
         - DARK_OFFSET
     )
     replayed = cv2.blendLinear(relit.clip(0, 255).astype(np.uint8), there.without, cover, 1 - cover)
     replay = CloseUp.take(second_look, there.window, replayed, there.showing)
-    return core_of(replay.maps.appeared, new.region, CORE_PIXELS)
+    return core_of(replay.maps.appeared, new.region, CORE_PIXELS) < MOST_LEFT_OVER

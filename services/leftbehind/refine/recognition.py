@@ -6,15 +6,14 @@ import numpy as np
 
 from leftbehind.models.labels import LABELS
 from leftbehind.models.onnx_runtime import OnnxNetwork
-from leftbehind.refine.second_look import CloseUp
 from leftbehind.vision.likeness import Imprint
 from leftbehind.vision.portrait import portrait
-from leftbehind.vision.types import Array, Mask
+from leftbehind.vision.types import Array, Mask, Picture
 
 
 @dataclass(frozen=True)
 class Appearance:
-    close_up: CloseUp
+    picture: Picture
     region: Mask
     names: dict[str, float]
     # A unit vector, whose dot product with another's is high for the same thing.
@@ -22,16 +21,16 @@ class Appearance:
     imprint: Imprint
 
 
-def recognise(network: OnnxNetwork, close_up: CloseUp, region: Mask) -> Appearance:
+def recognise(network: OnnxNetwork, picture: Picture, region: Mask) -> Appearance:
     """Nothing says which way up a thing lies, so all four ways are tried."""
-    turns = [network.run(portrait(close_up.showing, region, turn)) for turn in range(4)]
+    turns = [network.run(portrait(picture, region, turn)) for turn in range(4)]
     logits, descriptors = (np.concatenate(outputs) for outputs in zip(*turns, strict=True))
     shares = np.exp(logits.mean(axis=0) - logits.max())
     descriptor = descriptors.mean(axis=0)
     return Appearance(
-        close_up,
+        picture,
         region,
         dict(zip(LABELS, (shares / shares.sum()).tolist(), strict=True)),
         descriptor / (np.linalg.norm(descriptor) + 1e-9),
-        Imprint.of(close_up.showing, region),
+        Imprint.of(picture, region),
     )

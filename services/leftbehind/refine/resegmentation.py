@@ -91,13 +91,13 @@ class Resegmenter:
         regions = _regions_at(candidate, close_up)
         if not regions:
             return close_up, []
-        detections = self._detect(close_up.showing, close_up.window)
+        detections = detect_in(self._networks.detector, close_up.showing, close_up.window)
         seen = bounds(np.any(regions, axis=0)).rescaled(close_up.size, close_up.window.size)
         whole = _whole_object(box.union(seen.shifted(*close_up.window[:2])), detections)
         window = window_around(whole, self._frame)
         if window.iou(close_up.window) < SAME_WINDOW_IOU:
             close_up = self._close_up(candidate, window)
-            detections = self._detect(close_up.showing, window)
+            detections = detect_in(self._networks.detector, close_up.showing, window)
         return close_up.confirmed(self._networks.second_look), detections
 
     def _close_up(self, candidate: Candidate, window: Box) -> CloseUp:
@@ -135,7 +135,7 @@ class Resegmenter:
     def _thing(
         self, close_up: CloseUp, region: Mask, confidence: float, detections: Sequence[Detection]
     ) -> Thing:
-        seen = recognise(self._networks.recogniser, close_up, region)
+        seen = recognise(self._networks.recogniser, close_up.showing, region)
         votes = votes_for(region, detections, close_up.window)
         return Thing(
             trace(region, close_up.window),
@@ -143,16 +143,18 @@ class Resegmenter:
             name_of(seen.names, votes),
             float(region.mean() * close_up.window.area),
             seen,
+            close_up,
             person_vote=(seen.names[PERSON] + votes.get(PERSON, 0)) / 2,
         )
 
-    def _detect(self, picture: Picture, window: Box) -> list[Detection]:
-        """The detector's finds in the picture of a window, with boxes in the photo's pixels."""
-        size = Size.of(picture)
-        return [
-            replace(found, box=found.box.rescaled(size, window.size).shifted(*window[:2]))
-            for found in self._networks.detector.detect(picture)
-        ]
+
+def detect_in(detector: Detector, picture: Picture, window: Box) -> list[Detection]:
+    """The detector's finds in the picture of a window, with boxes in the photo's pixels."""
+    size = Size.of(picture)
+    return [
+        replace(found, box=found.box.rescaled(size, window.size).shifted(*window[:2]))
+        for found in detector.detect(picture)
+    ]
 
 
 def _agreed(first: float, second: float) -> float:

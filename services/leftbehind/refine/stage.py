@@ -18,9 +18,18 @@ from leftbehind.models.catalogue import (
 from leftbehind.models.detector import Detector
 from leftbehind.models.onnx_runtime import OnnxNetwork
 from leftbehind.refine.decision import decide
+from leftbehind.refine.known import set_known_aside
 from leftbehind.refine.moved import sort_out
 from leftbehind.refine.resegmentation import Networks, Resegmenter
-from leftbehind.results import DEFAULT_SENSITIVITY, alignment_of, box_of, item_of, settled
+from leftbehind.refine.zones import is_ignored
+from leftbehind.results import (
+    DEFAULT_SENSITIVITY,
+    alignment_of,
+    box_of,
+    item_of,
+    polygons_of,
+    settled,
+)
 from leftbehind.samples import BAG, self_test
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, Analysis, Candidate
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, VERDICT_OCCUPIED, PairResult
@@ -84,9 +93,11 @@ def refine_at(
     if networks is None:
         return [settled(analysis, _unrefined(analysis))] * len(sensitivities)
     resegmenter = Resegmenter(networks, photos, alignment_of(analysis))
-    findings = sort_out(
-        *resegmenter.appeared_and_removed(analysis.candidates), networks.second_look
-    )
+    appeared, gone = resegmenter.appeared_and_removed(analysis.candidates)
+    zones = polygons_of(analysis.setup.zones)
+    appeared = [thing for thing in appeared if not is_ignored(thing, zones, photos.after.size)]
+    findings = sort_out(appeared, gone, networks.second_look)
+    findings = set_known_aside(findings, analysis.setup.things, photos.after, networks)
     return [settled(analysis, decide(findings, networks.calibration, s)) for s in sensitivities]
 
 

@@ -1,8 +1,9 @@
 """What refine finds in a cabin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from leftbehind.refine.recognition import Appearance
+from leftbehind.refine.second_look import CloseUp
 from leftbehind.vision.regions import Outline
 
 
@@ -15,6 +16,7 @@ class Thing:
     # In pixels of the after photo.
     area: float
     appearance: Appearance | None = None
+    close_up: CloseUp | None = None
     # The networks' mean vote, from 0 to 1, that this is a person.
     person_vote: float = 0
     # Where the detector sees several things that touch. A move is judged on the whole.
@@ -26,3 +28,5 @@ class Findings:
     new: list[Thing]
     moved: list[Thing]
     removed: list[Thing]
+    # The driver's things, by the names under which they were registered.
+    known: dict[str, Thing] = field(default_factory=dict)

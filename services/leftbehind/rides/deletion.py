@@ -6,7 +6,7 @@ from typing import cast
 
 from redis.asyncio import Redis
 
-from leftbehind.rides.store import delete_ride, load_ride, mark_erased
+from leftbehind.rides.store import delete_ride, mark_erased
 from leftbehind.runtime.rewrites import request_rewrite
 from leftbehind.runtime.streams import (
     DELETIONS,
@@ -56,12 +56,8 @@ def forget_ride(transaction: Transaction, record: RideRecord) -> None:
     request_rewrite(transaction, time.time() + _FORGOTTEN_SECONDS)
 
 
-async def erase_ride(transaction: Transaction, ride_id: str) -> list[str]:
-    """Returns the keys of its photos, whose deletion is queued. The ride need not exist yet."""
-    record = await load_ride(transaction, ride_id) or RideRecord(ride_id=ride_id)
-    blob_keys = list(record.blob_keys)
+def erase_record(transaction: Transaction, record: RideRecord) -> None:
     forget_ride(transaction, record)
-    transaction.purge(QUEUED_PREFIX + ride_tag(ride_id))
-    mark_erased(transaction, ride_tag(ride_id))
+    transaction.purge(QUEUED_PREFIX + ride_tag(record.ride_id))
+    mark_erased(transaction, ride_tag(record.ride_id))
     request_rewrite(transaction, time.time() + _ERASED_SECONDS)
-    return blob_keys

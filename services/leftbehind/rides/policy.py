@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from leftbehind.rides.record import cameras, current_photos, is_frozen, is_pair
+from leftbehind.rides.record import cameras, current_photos, has_stand_in, is_frozen, is_pair
 from leftbehind.v1.record_pb2 import RideRecord, View
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, VERDICT_OCCUPIED
 
@@ -18,31 +18,50 @@ class Policy:
     keep_photos_seconds: float
     keep_rides_seconds: float
     keep_people_seconds: float = 0
+    retake_seconds: float = 0
     # Since when uploads have been taken without a break.
     door_open_time: float = 0
 
     def photos_due_time(self, record: RideRecord) -> float:
         """When what has not come counts as missing."""
-        if not record.HasField("first_after_time"):
+        if record.HasField("result") and not record.late_time:
+            return 0
+        ended = min(filter(None, (record.first_after_time, record.end_time)), default=0)
+        if not (since := record.late_time or ended):
             return record.create_time + self.ride_timeout_seconds
         # A photo that could not get in is not the camera's fault.
-        grace = min(max(0, self.door_open_time - record.first_after_time), MOST_GRACE_SECONDS)
+        grace = min(max(0, self.door_open_time - since), MOST_GRACE_SECONDS)
         if record.opening.HasField("deadline_seconds"):
-            return record.first_after_time + grace + record.opening.deadline_seconds
-        return record.first_after_time + grace + self.deadline_seconds
+            return since + grace + record.opening.deadline_seconds
+        return since + grace + self.deadline_seconds
 
     def analysis_due_time(self, view: View) -> float:
         return view.pair_time + self.analysis_timeout_seconds
 
-    def people_end_time(self, record: RideRecord) -> float | None:
-        """When the photos that may show a person go."""
-        if record.HasField("result") and photos_of_people(record):
-            return _decide_time(record) + self.keep_people_seconds
-        return None
+    def people_end_times(self, record: RideRecord) -> dict[str, float]:
+        """When each photo that may show a person goes.
+
+        One that a late before photo could pair, or a late opening's zones clear, waits for those.
+        """
+        if not record.HasField("result"):
+            return {}
+        awaited = {
+            view.after.blob_key
+            for view in record.views.values()
+            if not record.HasField("opening") or not view.HasField("before")
+        }
+        longer_seconds = max(self.keep_people_seconds, self.ride_timeout_seconds)
+        return {
+            key: _decide_time(record)
+            + (longer_seconds if key in awaited else self.keep_people_seconds)
+            for key in _photos_of_people(record)
+        }
 
     def photos_end_time(self, record: RideRecord) -> float | None:
         """When the photos go ahead of the record: only if none is evidence or awaits its pair."""
         result = record.result
+        if record.is_cancelled and not record.photos_deleted:
+            return _decide_time(record) + self.keep_photos_seconds
         analysed = [camera for camera, view in record.views.items() if view.HasField("result")]
         if (
             record.photos_deleted
@@ -51,6 +70,9 @@ class Policy:
             or sorted(analysed) != cameras(record)
         ):
             return None
+        # A retake, or the true before photo, can be hours on its way.
+        if result.verdict == VERDICT_OCCUPIED or any(map(has_stand_in, record.views.values())):
+            return _decide_time(record) + max(self.keep_photos_seconds, self.ride_timeout_seconds)
         return _decide_time(record) + self.keep_photos_seconds
 
     def record_end_time(self, record: RideRecord) -> float | None:
@@ -63,12 +85,11 @@ class Policy:
     def next_review_time(self, record: RideRecord, now: float) -> float | None:
         """The first time after `now` at which the ride could change without any message."""
         times = [
-            self.people_end_time(record),
+            *self.people_end_times(record).values(),
             self.photos_end_time(record),
             self.record_end_time(record),
+            self.photos_due_time(record),
         ]
-        if not record.HasField("result"):
-            times.append(self.photos_due_time(record))
         times += [
             self.analysis_due_time(view)
             for view in record.views.values()
@@ -77,7 +98,7 @@ class Policy:
         return min((time for time in times if time is not None and time > now), default=None)
 
 
-def photos_of_people(record: RideRecord) -> list[str]:
+def _photos_of_people(record: RideRecord) -> list[str]:
     """The keys of the photos in which a person was seen, or may be.
 
     Those are an occupied ride's after photos, unless that camera saw items and nobody, and any

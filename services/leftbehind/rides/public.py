@@ -26,15 +26,26 @@ def ride_to_json(ride: RideResult) -> dict[str, Any]:
         "revision": ride.revision,
         "decided_at": ride.decide_time.ToJsonString() if ride.revision else None,
         **_outcome(ride),
+        "owner_uncertain": ride.owner_uncertain,
         "model": "+".join(sorted(models)) or None,
         "items": [
-            {**item_to_json(item), "picture": picture_path(index)}
+            {
+                **item_to_json(item),
+                "picture": picture_path(index),
+                "gone_at": item.gone_time.ToJsonString() if item.HasField("gone_time") else None,
+            }
             for index, item in enumerate(ride.items)
+        ],
+        "drivers_things": [
+            {"name": thing.known_as, **item_to_json(thing)}
+            for view in ride.cameras
+            for thing in view.result.known
         ],
         "cameras": [
             {
                 "camera": view.camera,
                 **_outcome(view.result),
+                "stand_in": view.stand_in,
                 "width": view.result.width,
                 "height": view.result.height,
                 "model": view.result.model or None,

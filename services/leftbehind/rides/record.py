@@ -2,13 +2,19 @@
 
 from itertools import product
 
+from leftbehind.names import MAX_CAMERAS
 from leftbehind.runtime.errors import ConflictError, ForbiddenError
-from leftbehind.v1.queue_pb2 import Job
-from leftbehind.v1.record_pb2 import RideRecord, StoredPhoto, View
+from leftbehind.v1.queue_pb2 import Job, RideCamera
+from leftbehind.v1.record_pb2 import (
+    ORIGIN_EARLIER_RIDE,
+    ORIGIN_OTHER_RIDE,
+    RideRecord,
+    StoredPhoto,
+    View,
+)
 from leftbehind.v1.result_pb2 import VERDICT_PENDING
 from leftbehind.v1.ride_pb2 import PHASE_AFTER, PHASE_BEFORE, Opening, Phase, RideResult
 
-MAX_CAMERAS = 8
 PHASE_NAMES = {PHASE_BEFORE: "before", PHASE_AFTER: "after"}
 
 
@@ -44,6 +50,8 @@ def check_vehicle(record: RideRecord, vehicle_id: str) -> None:
 
 def wants_photo(record: RideRecord, camera: str, phase: Phase.ValueType, new: StoredPhoto) -> bool:
     """False for a repeat or an outdated take. Raises for a photo that the ride cannot take."""
+    if record.is_cancelled:
+        return False
     known = cameras(record)
     if camera not in known and (record.HasField("opening") or len(known) == MAX_CAMERAS):
         raise ConflictError(
@@ -67,20 +75,44 @@ def add_photo(
 ) -> Job | None:
     """Adds a photo that the ride wants. Returns the analysis that it calls for, if any."""
     view = record.views[camera]
+    if new.take and not _photo(view, phase).take:
+        note_arrival(record, now)
     _photo(view, phase).CopyFrom(new)
     record.blob_keys.append(new.blob_key)
     if view.HasField("result") and view.after.blob_key not in record.blob_keys:
         # The after photo showed a person, and is gone. Only another one can say more.
         return None
-    view.ClearField("result")
     if phase == PHASE_AFTER and not record.HasField("first_after_time"):
         record.first_after_time = now
+    return _analysis_for(record, camera, now)
+
+
+def analyse_again(record: RideRecord, camera: str, now: float) -> Job | None:
+    """For a pair that was analysed before its vehicle, and so its zones, were known."""
+    view = record.views.get(camera)
+    if view is None or not {view.before.blob_key, view.after.blob_key} <= {*record.blob_keys}:
+        return None
+    view.round += 1
+    return _analysis_for(record, camera, now)
+
+
+def _analysis_for(record: RideRecord, camera: str, now: float) -> Job | None:
+    view = record.views[camera]
+    view.ClearField("result")
     if not is_pair(view) or is_frozen(view):
         return None
     view.pair_time = now
-    job = Job(before_blob_key=view.before.blob_key, after_blob_key=view.after.blob_key)
-    job.ride.ride_id, job.ride.camera = record.ride_id, camera
-    return job
+    return Job(
+        ride=RideCamera(ride_id=record.ride_id, camera=camera, round=view.round),
+        before_blob_key=view.before.blob_key,
+        after_blob_key=view.after.blob_key,
+    )
+
+
+def note_arrival(record: RideRecord, now: float) -> None:
+    """A car that is back in coverage sends all that it owes, which should make one revision."""
+    if record.HasField("result") and not record.late_time:
+        record.late_time = now
 
 
 def catch_up(record: RideRecord, stub: RideRecord, now: float) -> list[Job]:
@@ -90,6 +122,8 @@ def catch_up(record: RideRecord, stub: RideRecord, now: float) -> list[Job]:
     """
     if stub.HasField("opening"):
         open_ride(record, stub.opening)
+    record.end_time = record.end_time or stub.end_time
+    record.is_cancelled |= stub.is_cancelled
     jobs = []
     for (camera, view), phase in product(stub.views.items(), PHASE_NAMES):
         photo = _photo(view, phase)
@@ -114,9 +148,10 @@ def catch_up(record: RideRecord, stub: RideRecord, now: float) -> list[Job]:
 def add_analysis(record: RideRecord, job: Job) -> None:
     """Ignores the analysis of photos that a retake has replaced."""
     view = record.views.get(job.ride.camera)
-    analysed = (job.before_blob_key, job.after_blob_key)
-    if view is not None and (view.before.blob_key, view.after.blob_key) == analysed:
+    analysed = (job.before_blob_key, job.after_blob_key, job.ride.round)
+    if view is not None and (view.before.blob_key, view.after.blob_key, view.round) == analysed:
         view.result.CopyFrom(job.analysis.result)
+        view.sketch = job.analysis.sketch
 
 
 def cameras(record: RideRecord) -> list[str]:
@@ -129,8 +164,16 @@ def current_photos(record: RideRecord) -> list[StoredPhoto]:
     return [photo for photo in photos if photo.blob_key]
 
 
+def highest_take(record: RideRecord) -> int:
+    return max((view.after.take for view in record.views.values()), default=0)
+
+
 def is_pair(view: View) -> bool:
     return view.HasField("before") and view.HasField("after")
+
+
+def has_stand_in(view: View) -> bool:
+    return view.before.origin in (ORIGIN_EARLIER_RIDE, ORIGIN_OTHER_RIDE)
 
 
 def is_frozen(view: View) -> bool:

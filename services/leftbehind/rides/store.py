@@ -5,10 +5,10 @@ from typing import cast
 
 from redis.asyncio import Redis
 
-from leftbehind.rides.ids import check_id
 from leftbehind.runtime.errors import ErasedError, NotFoundError
+from leftbehind.runtime.ids import check_id
 from leftbehind.runtime.packing import pack, unpack
-from leftbehind.runtime.streams import KEY_PREFIX, RIDE_PREFIX, ride_tag
+from leftbehind.runtime.streams import KEY_PREFIX, RIDE_PREFIX, ride_tag, suffixes
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.record_pb2 import RideRecord
 
@@ -38,8 +38,12 @@ def delete_ride(transaction: Transaction, ride_id: str) -> None:
 
 
 async def check_not_erased(transaction: Transaction, ride_id: str) -> None:
-    if await transaction.read(_ERASED_PREFIX + ride_tag(ride_id)):
+    if await is_erased(transaction, ride_tag(ride_id)):
         raise ErasedError(f"ride {ride_id} was erased, and its id cannot be used again")
+
+
+async def is_erased(transaction: Transaction, tag: str) -> bool:
+    return bool(await transaction.read(_ERASED_PREFIX + tag))
 
 
 def mark_erased(transaction: Transaction, tag: str) -> None:
@@ -48,16 +52,11 @@ def mark_erased(transaction: Transaction, tag: str) -> None:
 
 def ride_ids(redis: Redis) -> AsyncIterator[str]:
     """Each ride that is there throughout, at least once."""
-    return _suffixes(redis, RIDE_PREFIX)
+    return suffixes(redis, RIDE_PREFIX)
 
 
 def erased_tags(redis: Redis) -> AsyncIterator[str]:
-    return _suffixes(redis, _ERASED_PREFIX)
-
-
-async def _suffixes(redis: Redis, prefix: str) -> AsyncIterator[str]:
-    async for key in redis.scan_iter(f"{prefix}*", count=1000):
-        yield key.decode().removeprefix(prefix)
+    return suffixes(redis, _ERASED_PREFIX)
 
 
 def ride_key(ride_id: str) -> str:

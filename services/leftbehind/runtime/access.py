@@ -10,14 +10,16 @@ from leftbehind.runtime.keys import Keys
 from leftbehind.runtime.settings import Settings
 from leftbehind.v1.key_pb2 import ROLE_ADMIN, ROLE_FLEET, ROLE_MONITOR, ROLE_VEHICLE, Key, Role
 
-_UPLOADS = {"OpenRide", "AddPhoto"}
-_RIDES = {"GetRide", "GetItemPicture", "WatchRides", "EraseRide", "ReviewRide"}
+_UPLOADS = {"OpenRide", "AddPhoto", "EndRide", "GetVehicle"}
+_RIDES = {"StartRide", "CancelRide", "EraseRide", "ReviewRide", "RedeliverRide"}
+_RESULTS = {"GetRide", "GetItemPicture", "WatchRides", "ListResults"}
+_VEHICLES = {"SetZones", "AddThing", "GetThingPicture", "DeleteThing", "ListCameraFaults"}
 _ANALYSES = {"Compare", "Preprocess", "Propose", "FindChanges", "Refine"}
 # By the calls' gRPC names, over HTTP too. A call that is not here is for admins alone.
 _CALLS = {
     ROLE_VEHICLE: _UPLOADS,
-    ROLE_FLEET: _UPLOADS | _RIDES | _ANALYSES | {"GetStatus"},
-    ROLE_MONITOR: {"GetStatus", "GetMetrics"},
+    ROLE_FLEET: _UPLOADS | _RIDES | _RESULTS | _VEHICLES | _ANALYSES | {"GetStatus"},
+    ROLE_MONITOR: {"GetStatus", "GetMetrics", "ListCameraFaults"},
 }
 
 
@@ -44,6 +46,11 @@ def permit(key: Key, call: str) -> Key:
         role = Role.Name(key.role).removeprefix("ROLE_").lower()
         raise ForbiddenError(f"a {role} key may not make this call")
     return key
+
+
+def permit_vehicle(key: Key, vehicle_id: str) -> None:
+    if key.vehicle_id not in ("", vehicle_id):
+        raise ForbiddenError(f"this key is for vehicle {key.vehicle_id} alone")
 
 
 def bears_key(authorization: str, secret: str) -> bool:

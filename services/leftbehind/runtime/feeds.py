@@ -27,9 +27,11 @@ async def check_cursor(redis: Redis, feed: Stream[M], cursor: str) -> str:
     return cursor
 
 
-async def read_feed(redis: Redis, feed: Stream[M], cursor: str) -> list[tuple[str, M]]:
-    """The messages after the cursor, each with its own. Waits up to a second for the first."""
-    reply = await redis.xread({feed.key: cursor}, count=100, block=1000)
+async def read_feed(
+    redis: Redis, feed: Stream[M], cursor: str, most: int = 100, wait: bool = True
+) -> list[tuple[str, M]]:
+    """The messages after the cursor, each with its own. May wait up to a second for the first."""
+    reply = await redis.xread({feed.key: cursor}, count=most, block=1000 if wait else None)
     return [
         (entry_id.decode(), unpack(feed.message_type, fields[b"body"]))
         for entry_id, fields in entries_of(reply)

@@ -30,9 +30,10 @@ from leftbehind.runtime.errors import SetupError
 PREFIX = "LEFTBEHIND_"
 WEBHOOK_SECRET_PREFIX = "whsec_"
 _FILE_VARIABLE = "LEFTBEHIND_CONFIG"
-# The file's own variable, the two that only clients read, and the one for tests.
+# The file's own variable, those that only clients read, and the one for tests.
 _NOT_SETTINGS = {
     _FILE_VARIABLE,
+    "LEFTBEHIND_CAMERA_LOGIN",
     "LEFTBEHIND_SERVER",
     "LEFTBEHIND_TLS_CA_FILE",
     "LEFTBEHIND_TEST_DATA",
@@ -139,12 +140,15 @@ class Settings(BaseModel):
     deadline_seconds: Seconds = 30
     ride_timeout_seconds: Seconds = 12 * _HOUR
     analysis_timeout_seconds: Seconds = _HOUR
+    retake_seconds: Wait = 5 * _MINUTE
     keep_people_seconds: Wait = 0
     keep_photos_seconds: Seconds = _HOUR
     keep_rides_seconds: Seconds = 30 * _DAY
 
     model: str = "default"
     detector: str = "yolo"
+    trigger_model: str = "trigger"
+    max_watched_cameras: Count = 20
     sensitivity: Share = DEFAULT_SENSITIVITY
     threads: Count = 1
     workers: Count = 2

@@ -1,12 +1,14 @@
 """The Redis streams, and the type of message on each."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Any, Generic, cast
 
+from redis.asyncio import Redis
+
 from leftbehind.runtime.packing import M
-from leftbehind.v1.queue_pb2 import BlobDeletion, FileRewrite, Job, RideReview
+from leftbehind.v1.queue_pb2 import BlobDeletion, FileRewrite, Job, Pull, RideReview
 from leftbehind.v1.result_pb2 import PairResult
 from leftbehind.v1.ride_pb2 import RideResult
 
@@ -22,6 +24,12 @@ Entries = list[tuple[bytes, dict[bytes, bytes]]]
 def entries_of(reply: object) -> Entries:
     """The entries in the reply to an XREAD or XREADGROUP of one stream."""
     return cast(list[tuple[bytes, Entries]], reply)[0][1] if reply else []
+
+
+async def suffixes(redis: Redis, prefix: str) -> AsyncIterator[str]:
+    """The rest of each key that has the prefix throughout, at least once."""
+    async for key in redis.scan_iter(f"{prefix}*", count=1000):
+        yield key.decode().removeprefix(prefix)
 
 
 def entry_time(entry_id: bytes) -> float:
@@ -47,7 +55,7 @@ class Stream(Generic[M]):
 
 
 def _jobs(name: str) -> Stream[Job]:
-    return Stream(name, Job, lambda job: job.ride.ride_id)
+    return Stream(name, Job, lambda job: job.ride.ride_id or job.search.ride_id)
 
 
 # Queues: one consumer takes each entry, which is deleted when it is acknowledged.
@@ -58,12 +66,13 @@ REFINE = _jobs("refine")
 NOTIFIER = _jobs("notifier")
 REVIEWS = Stream("reviews", RideReview, lambda review: review.ride_id)
 WEBHOOK = Stream("webhook", RideResult, lambda result: result.ride_id)
+PULLS = Stream("pulls", Pull, lambda pull: pull.ride_id)
 DELETIONS = Stream("deletions", BlobDeletion)
 REWRITES = Stream("rewrites", FileRewrite)
 
 # The way of a pair of photos.
 STAGES = (PREPROCESS, WATERSHED, INFERENCE, REFINE, NOTIFIER)
-_QUEUES: tuple[Stream[Any], ...] = (*STAGES, REVIEWS, WEBHOOK, DELETIONS, REWRITES)
+_QUEUES: tuple[Stream[Any], ...] = (*STAGES, REVIEWS, WEBHOOK, PULLS, DELETIONS, REWRITES)
 QUEUES = {stream.name: stream for stream in _QUEUES}
 
 # Feeds: anyone may read them, and their entries age out.

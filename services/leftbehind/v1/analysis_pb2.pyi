@@ -42,7 +42,7 @@ Global___Change: typing_extensions.TypeAlias = Change
 
 @typing.final
 class Analysis(google.protobuf.message.Message):
-    """What the stages have learned so far about one pair of photos. It holds no pixels."""
+    """What the stages have learned so far about one pair of photos. It holds neither photo."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -54,11 +54,15 @@ class Analysis(google.protobuf.message.Message):
     CANDIDATES_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     RESULT_FIELD_NUMBER: builtins.int
+    SETUP_FIELD_NUMBER: builtins.int
+    SKETCH_FIELD_NUMBER: builtins.int
     width: builtins.int
     """From preprocess: the size of the upright after photo."""
     height: builtins.int
     model: builtins.str
     """From inference: the name and version of the model that found the candidates."""
+    sketch: builtins.bytes
+    """From preprocess: the broad edges of the after photo, by which a camera is found to be askew."""
     @property
     def after_to_before(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """From preprocess: a row-major 3x3 homography from a point of the after photo to the same
@@ -81,6 +85,10 @@ class Analysis(google.protobuf.message.Message):
     def result(self) -> leftbehind.v1.result_pb2.PairResult:
         """From whichever stage settles the pair. Later stages pass it on untouched."""
 
+    @property
+    def setup(self) -> Global___CameraSetup:
+        """From capture: what is known of the camera and its vehicle."""
+
     def __init__(
         self,
         *,
@@ -92,11 +100,87 @@ class Analysis(google.protobuf.message.Message):
         candidates: collections.abc.Iterable[Global___Candidate] | None = ...,
         model: builtins.str = ...,
         result: leftbehind.v1.result_pb2.PairResult | None = ...,
+        setup: Global___CameraSetup | None = ...,
+        sketch: builtins.bytes = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["doubt", b"doubt", "result", b"result"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["after_to_before", b"after_to_before", "candidates", b"candidates", "doubt", b"doubt", "height", b"height", "model", b"model", "proposals", b"proposals", "result", b"result", "width", b"width"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["doubt", b"doubt", "result", b"result", "setup", b"setup"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["after_to_before", b"after_to_before", "candidates", b"candidates", "doubt", b"doubt", "height", b"height", "model", b"model", "proposals", b"proposals", "result", b"result", "setup", b"setup", "sketch", b"sketch", "width", b"width"]) -> None: ...
 
 Global___Analysis: typing_extensions.TypeAlias = Analysis
+
+@typing.final
+class Zone(google.protobuf.message.Message):
+    """A part of a camera's view in which nothing counts, such as a window or the driver's seat."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    XY_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    @property
+    def xy(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """A polygon as x0, y0, x1, y1, ..., in fractions of the upright photo's width and height."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        xy: collections.abc.Iterable[builtins.float] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "xy", b"xy"]) -> None: ...
+
+Global___Zone: typing_extensions.TypeAlias = Zone
+
+@typing.final
+class KnownThing(google.protobuf.message.Message):
+    """One of the driver's things. It holds pixels, not a descriptor, so that it outlasts a model."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    JPEG_FIELD_NUMBER: builtins.int
+    OUTLINE_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    jpeg: builtins.bytes
+    """A close-up of a few kilobytes."""
+    @property
+    def outline(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[leftbehind.v1.result_pb2.Ring]:
+        """In the close-up's pixels."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        jpeg: builtins.bytes = ...,
+        outline: collections.abc.Iterable[leftbehind.v1.result_pb2.Ring] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["jpeg", b"jpeg", "name", b"name", "outline", b"outline"]) -> None: ...
+
+Global___KnownThing: typing_extensions.TypeAlias = KnownThing
+
+@typing.final
+class CameraSetup(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ZONES_FIELD_NUMBER: builtins.int
+    THINGS_FIELD_NUMBER: builtins.int
+    ZONES_ARE_STALE_FIELD_NUMBER: builtins.int
+    zones_are_stale: builtins.bool
+    """The camera has turned since its zones were drawn, so they may hide a seat."""
+    @property
+    def zones(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Zone]: ...
+    @property
+    def things(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___KnownThing]: ...
+    def __init__(
+        self,
+        *,
+        zones: collections.abc.Iterable[Global___Zone] | None = ...,
+        things: collections.abc.Iterable[Global___KnownThing] | None = ...,
+        zones_are_stale: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["things", b"things", "zones", b"zones", "zones_are_stale", b"zones_are_stale"]) -> None: ...
+
+Global___CameraSetup: typing_extensions.TypeAlias = CameraSetup
 
 @typing.final
 class Flaw(google.protobuf.message.Message):

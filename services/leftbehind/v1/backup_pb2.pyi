@@ -31,6 +31,7 @@ class BackupEntry(google.protobuf.message.Message):
     RIDE_FIELD_NUMBER: builtins.int
     PHOTO_FIELD_NUMBER: builtins.int
     TOTALS_FIELD_NUMBER: builtins.int
+    VEHICLE_FIELD_NUMBER: builtins.int
     format_version: builtins.int
     erased_ride_tag: builtins.str
     """The digest of an erased ride's id."""
@@ -42,6 +43,8 @@ class BackupEntry(google.protobuf.message.Message):
     def photo(self) -> Global___BackupPhoto: ...
     @property
     def totals(self) -> Global___BackupTotals: ...
+    @property
+    def vehicle(self) -> Global___BackupVehicle: ...
     def __init__(
         self,
         *,
@@ -51,10 +54,11 @@ class BackupEntry(google.protobuf.message.Message):
         ride: Global___BackupRide | None = ...,
         photo: Global___BackupPhoto | None = ...,
         totals: Global___BackupTotals | None = ...,
+        vehicle: Global___BackupVehicle | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["entry", b"entry", "erased_ride_tag", b"erased_ride_tag", "format_version", b"format_version", "key", b"key", "photo", b"photo", "ride", b"ride", "totals", b"totals"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["entry", b"entry", "erased_ride_tag", b"erased_ride_tag", "format_version", b"format_version", "key", b"key", "photo", b"photo", "ride", b"ride", "totals", b"totals"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["entry", b"entry"]) -> typing.Literal["format_version", "key", "erased_ride_tag", "ride", "photo", "totals"] | None: ...
+    def HasField(self, field_name: typing.Literal["entry", b"entry", "erased_ride_tag", b"erased_ride_tag", "format_version", b"format_version", "key", b"key", "photo", b"photo", "ride", b"ride", "totals", b"totals", "vehicle", b"vehicle"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["entry", b"entry", "erased_ride_tag", b"erased_ride_tag", "format_version", b"format_version", "key", b"key", "photo", b"photo", "ride", b"ride", "totals", b"totals", "vehicle", b"vehicle"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["entry", b"entry"]) -> typing.Literal["format_version", "key", "erased_ride_tag", "ride", "photo", "totals", "vehicle"] | None: ...
 
 Global___BackupEntry: typing_extensions.TypeAlias = BackupEntry
 
@@ -82,6 +86,27 @@ class BackupRide(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["messages", b"messages", "photo_count", b"photo_count", "record", b"record"]) -> None: ...
 
 Global___BackupRide: typing_extensions.TypeAlias = BackupRide
+
+@typing.final
+class BackupVehicle(google.protobuf.message.Message):
+    """A vehicle. Its last empty views follow it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RECORD_FIELD_NUMBER: builtins.int
+    PHOTO_COUNT_FIELD_NUMBER: builtins.int
+    record: builtins.bytes
+    """As stored: a format version, then a VehicleRecord."""
+    photo_count: builtins.int
+    def __init__(
+        self,
+        *,
+        record: builtins.bytes = ...,
+        photo_count: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["photo_count", b"photo_count", "record", b"record"]) -> None: ...
+
+Global___BackupVehicle: typing_extensions.TypeAlias = BackupVehicle
 
 @typing.final
 class BackupMessage(google.protobuf.message.Message):
@@ -135,12 +160,14 @@ class BackupTotals(google.protobuf.message.Message):
     PHOTOS_FIELD_NUMBER: builtins.int
     KEYS_FIELD_NUMBER: builtins.int
     LOST_PHOTOS_FIELD_NUMBER: builtins.int
+    VEHICLES_FIELD_NUMBER: builtins.int
     rides: builtins.int
     photos: builtins.int
     keys: builtins.int
     """Those that work. The others are in the backup too, so that no restore revives them."""
     lost_photos: builtins.int
     """Photos that a ride names, but that are missing or unreadable."""
+    vehicles: builtins.int
     def __init__(
         self,
         *,
@@ -148,7 +175,8 @@ class BackupTotals(google.protobuf.message.Message):
         photos: builtins.int = ...,
         keys: builtins.int = ...,
         lost_photos: builtins.int = ...,
+        vehicles: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["keys", b"keys", "lost_photos", b"lost_photos", "photos", b"photos", "rides", b"rides"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["keys", b"keys", "lost_photos", b"lost_photos", "photos", b"photos", "rides", b"rides", "vehicles", b"vehicles"]) -> None: ...
 
 Global___BackupTotals: typing_extensions.TypeAlias = BackupTotals

@@ -26,7 +26,7 @@ from leftbehind.v1 import result_pb2 as leftbehind_dot_v1_dot_result__pb2
 from leftbehind.v1 import ride_pb2 as leftbehind_dot_v1_dot_ride__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bleftbehind/v1/capture.proto\x12\rleftbehind.v1\x1a\x1aleftbehind/v1/result.proto\x1a\x18leftbehind/v1/ride.proto\"K\n\x0fOpenRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\'\n\x07opening\x18\x02 \x01(\x0b\x32\x16.leftbehind.v1.Opening\"=\n\x10OpenRideResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"\x82\x01\n\x0f\x41\x64\x64PhotoRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12#\n\x05phase\x18\x03 \x01(\x0e\x32\x14.leftbehind.v1.Phase\x12\r\n\x05photo\x18\x04 \x01(\x0c\x12\x11\n\x04take\x18\x05 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_take\"=\n\x10\x41\x64\x64PhotoResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"!\n\x0eGetRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\"<\n\x0fGetRideResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"`\n\x15GetItemPictureRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x12\n\nitem_index\x18\x02 \x01(\r\x12\x15\n\x08revision\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x0b\n\t_revision\"&\n\x16GetItemPictureResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\"#\n\x10\x45raseRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\"\x13\n\x11\x45raseRideResponse\"#\n\x11WatchRidesRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"O\n\x12WatchRidesResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"/\n\x0e\x43ompareRequest\x12\x0e\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0c\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x0c\"<\n\x0f\x43ompareResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.PairResult2\xc2\x04\n\x0e\x43\x61ptureService\x12K\n\x08OpenRide\x12\x1e.leftbehind.v1.OpenRideRequest\x1a\x1f.leftbehind.v1.OpenRideResponse\x12K\n\x08\x41\x64\x64Photo\x12\x1e.leftbehind.v1.AddPhotoRequest\x1a\x1f.leftbehind.v1.AddPhotoResponse\x12H\n\x07GetRide\x12\x1d.leftbehind.v1.GetRideRequest\x1a\x1e.leftbehind.v1.GetRideResponse\x12]\n\x0eGetItemPicture\x12$.leftbehind.v1.GetItemPictureRequest\x1a%.leftbehind.v1.GetItemPictureResponse\x12N\n\tEraseRide\x12\x1f.leftbehind.v1.EraseRideRequest\x1a .leftbehind.v1.EraseRideResponse\x12S\n\nWatchRides\x12 .leftbehind.v1.WatchRidesRequest\x1a!.leftbehind.v1.WatchRidesResponse0\x01\x12H\n\x07\x43ompare\x12\x1d.leftbehind.v1.CompareRequest\x1a\x1e.leftbehind.v1.CompareResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bleftbehind/v1/capture.proto\x12\rleftbehind.v1\x1a\x1aleftbehind/v1/result.proto\x1a\x18leftbehind/v1/ride.proto\"K\n\x0fOpenRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\'\n\x07opening\x18\x02 \x01(\x0b\x32\x16.leftbehind.v1.Opening\"=\n\x10OpenRideResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"L\n\x10StartRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\'\n\x07opening\x18\x02 \x01(\x0b\x32\x16.leftbehind.v1.Opening\">\n\x11StartRideResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"!\n\x0e\x45ndRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\"<\n\x0f\x45ndRideResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"$\n\x11\x43\x61ncelRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\"\x14\n\x12\x43\x61ncelRideResponse\"\x82\x01\n\x0f\x41\x64\x64PhotoRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12#\n\x05phase\x18\x03 \x01(\x0e\x32\x14.leftbehind.v1.Phase\x12\r\n\x05photo\x18\x04 \x01(\x0c\x12\x11\n\x04take\x18\x05 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_take\"=\n\x10\x41\x64\x64PhotoResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"!\n\x0eGetRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\"<\n\x0fGetRideResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\"`\n\x15GetItemPictureRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x12\n\nitem_index\x18\x02 \x01(\r\x12\x15\n\x08revision\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x0b\n\t_revision\"&\n\x16GetItemPictureResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\"#\n\x10\x45raseRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\"\x13\n\x11\x45raseRideResponse\"#\n\x11WatchRidesRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\"O\n\x12WatchRidesResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"B\n\x12ListResultsRequest\x12\x0e\n\x06\x63ursor\x18\x01 \x01(\t\x12\x12\n\x05limit\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x08\n\x06_limit\"Q\n\x13ListResultsResponse\x12*\n\x07results\x18\x01 \x03(\x0b\x32\x19.leftbehind.v1.RideResult\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"\'\n\x14RedeliverRideRequest\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\"\x17\n\x15RedeliverRideResponse\"/\n\x0e\x43ompareRequest\x12\x0e\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0c\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x0c\"<\n\x0f\x43ompareResponse\x12)\n\x06result\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.PairResult2\xe1\x07\n\x0e\x43\x61ptureService\x12K\n\x08OpenRide\x12\x1e.leftbehind.v1.OpenRideRequest\x1a\x1f.leftbehind.v1.OpenRideResponse\x12N\n\tStartRide\x12\x1f.leftbehind.v1.StartRideRequest\x1a .leftbehind.v1.StartRideResponse\x12H\n\x07\x45ndRide\x12\x1d.leftbehind.v1.EndRideRequest\x1a\x1e.leftbehind.v1.EndRideResponse\x12Q\n\nCancelRide\x12 .leftbehind.v1.CancelRideRequest\x1a!.leftbehind.v1.CancelRideResponse\x12K\n\x08\x41\x64\x64Photo\x12\x1e.leftbehind.v1.AddPhotoRequest\x1a\x1f.leftbehind.v1.AddPhotoResponse\x12H\n\x07GetRide\x12\x1d.leftbehind.v1.GetRideRequest\x1a\x1e.leftbehind.v1.GetRideResponse\x12]\n\x0eGetItemPicture\x12$.leftbehind.v1.GetItemPictureRequest\x1a%.leftbehind.v1.GetItemPictureResponse\x12N\n\tEraseRide\x12\x1f.leftbehind.v1.EraseRideRequest\x1a .leftbehind.v1.EraseRideResponse\x12S\n\nWatchRides\x12 .leftbehind.v1.WatchRidesRequest\x1a!.leftbehind.v1.WatchRidesResponse0\x01\x12T\n\x0bListResults\x12!.leftbehind.v1.ListResultsRequest\x1a\".leftbehind.v1.ListResultsResponse\x12Z\n\rRedeliverRide\x12#.leftbehind.v1.RedeliverRideRequest\x1a$.leftbehind.v1.RedeliverRideResponse\x12H\n\x07\x43ompare\x12\x1d.leftbehind.v1.CompareRequest\x1a\x1e.leftbehind.v1.CompareResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,30 +37,50 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_OPENRIDEREQUEST']._serialized_end=175
   _globals['_OPENRIDERESPONSE']._serialized_start=177
   _globals['_OPENRIDERESPONSE']._serialized_end=238
-  _globals['_ADDPHOTOREQUEST']._serialized_start=241
-  _globals['_ADDPHOTOREQUEST']._serialized_end=371
-  _globals['_ADDPHOTORESPONSE']._serialized_start=373
-  _globals['_ADDPHOTORESPONSE']._serialized_end=434
-  _globals['_GETRIDEREQUEST']._serialized_start=436
-  _globals['_GETRIDEREQUEST']._serialized_end=469
-  _globals['_GETRIDERESPONSE']._serialized_start=471
-  _globals['_GETRIDERESPONSE']._serialized_end=531
-  _globals['_GETITEMPICTUREREQUEST']._serialized_start=533
-  _globals['_GETITEMPICTUREREQUEST']._serialized_end=629
-  _globals['_GETITEMPICTURERESPONSE']._serialized_start=631
-  _globals['_GETITEMPICTURERESPONSE']._serialized_end=669
-  _globals['_ERASERIDEREQUEST']._serialized_start=671
-  _globals['_ERASERIDEREQUEST']._serialized_end=706
-  _globals['_ERASERIDERESPONSE']._serialized_start=708
-  _globals['_ERASERIDERESPONSE']._serialized_end=727
-  _globals['_WATCHRIDESREQUEST']._serialized_start=729
-  _globals['_WATCHRIDESREQUEST']._serialized_end=764
-  _globals['_WATCHRIDESRESPONSE']._serialized_start=766
-  _globals['_WATCHRIDESRESPONSE']._serialized_end=845
-  _globals['_COMPAREREQUEST']._serialized_start=847
-  _globals['_COMPAREREQUEST']._serialized_end=894
-  _globals['_COMPARERESPONSE']._serialized_start=896
-  _globals['_COMPARERESPONSE']._serialized_end=956
-  _globals['_CAPTURESERVICE']._serialized_start=959
-  _globals['_CAPTURESERVICE']._serialized_end=1537
+  _globals['_STARTRIDEREQUEST']._serialized_start=240
+  _globals['_STARTRIDEREQUEST']._serialized_end=316
+  _globals['_STARTRIDERESPONSE']._serialized_start=318
+  _globals['_STARTRIDERESPONSE']._serialized_end=380
+  _globals['_ENDRIDEREQUEST']._serialized_start=382
+  _globals['_ENDRIDEREQUEST']._serialized_end=415
+  _globals['_ENDRIDERESPONSE']._serialized_start=417
+  _globals['_ENDRIDERESPONSE']._serialized_end=477
+  _globals['_CANCELRIDEREQUEST']._serialized_start=479
+  _globals['_CANCELRIDEREQUEST']._serialized_end=515
+  _globals['_CANCELRIDERESPONSE']._serialized_start=517
+  _globals['_CANCELRIDERESPONSE']._serialized_end=537
+  _globals['_ADDPHOTOREQUEST']._serialized_start=540
+  _globals['_ADDPHOTOREQUEST']._serialized_end=670
+  _globals['_ADDPHOTORESPONSE']._serialized_start=672
+  _globals['_ADDPHOTORESPONSE']._serialized_end=733
+  _globals['_GETRIDEREQUEST']._serialized_start=735
+  _globals['_GETRIDEREQUEST']._serialized_end=768
+  _globals['_GETRIDERESPONSE']._serialized_start=770
+  _globals['_GETRIDERESPONSE']._serialized_end=830
+  _globals['_GETITEMPICTUREREQUEST']._serialized_start=832
+  _globals['_GETITEMPICTUREREQUEST']._serialized_end=928
+  _globals['_GETITEMPICTURERESPONSE']._serialized_start=930
+  _globals['_GETITEMPICTURERESPONSE']._serialized_end=968
+  _globals['_ERASERIDEREQUEST']._serialized_start=970
+  _globals['_ERASERIDEREQUEST']._serialized_end=1005
+  _globals['_ERASERIDERESPONSE']._serialized_start=1007
+  _globals['_ERASERIDERESPONSE']._serialized_end=1026
+  _globals['_WATCHRIDESREQUEST']._serialized_start=1028
+  _globals['_WATCHRIDESREQUEST']._serialized_end=1063
+  _globals['_WATCHRIDESRESPONSE']._serialized_start=1065
+  _globals['_WATCHRIDESRESPONSE']._serialized_end=1144
+  _globals['_LISTRESULTSREQUEST']._serialized_start=1146
+  _globals['_LISTRESULTSREQUEST']._serialized_end=1212
+  _globals['_LISTRESULTSRESPONSE']._serialized_start=1214
+  _globals['_LISTRESULTSRESPONSE']._serialized_end=1295
+  _globals['_REDELIVERRIDEREQUEST']._serialized_start=1297
+  _globals['_REDELIVERRIDEREQUEST']._serialized_end=1336
+  _globals['_REDELIVERRIDERESPONSE']._serialized_start=1338
+  _globals['_REDELIVERRIDERESPONSE']._serialized_end=1361
+  _globals['_COMPAREREQUEST']._serialized_start=1363
+  _globals['_COMPAREREQUEST']._serialized_end=1410
+  _globals['_COMPARERESPONSE']._serialized_start=1412
+  _globals['_COMPARERESPONSE']._serialized_end=1472
+  _globals['_CAPTURESERVICE']._serialized_start=1475
+  _globals['_CAPTURESERVICE']._serialized_end=2468
 # @@protoc_insertion_point(module_scope)

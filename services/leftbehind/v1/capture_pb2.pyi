@@ -4,7 +4,9 @@ isort:skip_file
 """
 
 import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
 import google.protobuf.message
 import leftbehind.v1.result_pb2
 import leftbehind.v1.ride_pb2
@@ -54,6 +56,102 @@ class OpenRideResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["result", b"result"]) -> None: ...
 
 Global___OpenRideResponse: typing_extensions.TypeAlias = OpenRideResponse
+
+@typing.final
+class StartRideRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RIDE_ID_FIELD_NUMBER: builtins.int
+    OPENING_FIELD_NUMBER: builtins.int
+    ride_id: builtins.str
+    @property
+    def opening(self) -> leftbehind.v1.ride_pb2.Opening:
+        """Without cameras, it has those of the vehicle that have a source."""
+
+    def __init__(
+        self,
+        *,
+        ride_id: builtins.str = ...,
+        opening: leftbehind.v1.ride_pb2.Opening | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["opening", b"opening"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["opening", b"opening", "ride_id", b"ride_id"]) -> None: ...
+
+Global___StartRideRequest: typing_extensions.TypeAlias = StartRideRequest
+
+@typing.final
+class StartRideResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RESULT_FIELD_NUMBER: builtins.int
+    @property
+    def result(self) -> leftbehind.v1.ride_pb2.RideResult: ...
+    def __init__(
+        self,
+        *,
+        result: leftbehind.v1.ride_pb2.RideResult | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["result", b"result"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["result", b"result"]) -> None: ...
+
+Global___StartRideResponse: typing_extensions.TypeAlias = StartRideResponse
+
+@typing.final
+class EndRideRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RIDE_ID_FIELD_NUMBER: builtins.int
+    ride_id: builtins.str
+    def __init__(
+        self,
+        *,
+        ride_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["ride_id", b"ride_id"]) -> None: ...
+
+Global___EndRideRequest: typing_extensions.TypeAlias = EndRideRequest
+
+@typing.final
+class EndRideResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RESULT_FIELD_NUMBER: builtins.int
+    @property
+    def result(self) -> leftbehind.v1.ride_pb2.RideResult: ...
+    def __init__(
+        self,
+        *,
+        result: leftbehind.v1.ride_pb2.RideResult | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["result", b"result"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["result", b"result"]) -> None: ...
+
+Global___EndRideResponse: typing_extensions.TypeAlias = EndRideResponse
+
+@typing.final
+class CancelRideRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RIDE_ID_FIELD_NUMBER: builtins.int
+    ride_id: builtins.str
+    def __init__(
+        self,
+        *,
+        ride_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["ride_id", b"ride_id"]) -> None: ...
+
+Global___CancelRideRequest: typing_extensions.TypeAlias = CancelRideRequest
+
+@typing.final
+class CancelRideResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___CancelRideResponse: typing_extensions.TypeAlias = CancelRideResponse
 
 @typing.final
 class AddPhotoRequest(google.protobuf.message.Message):
@@ -235,6 +333,73 @@ class WatchRidesResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "result", b"result"]) -> None: ...
 
 Global___WatchRidesResponse: typing_extensions.TypeAlias = WatchRidesResponse
+
+@typing.final
+class ListResultsRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CURSOR_FIELD_NUMBER: builtins.int
+    LIMIT_FIELD_NUMBER: builtins.int
+    cursor: builtins.str
+    """From the last page. Empty starts from the oldest result kept."""
+    limit: builtins.int
+    """Up to 1000, and 100 if unset."""
+    def __init__(
+        self,
+        *,
+        cursor: builtins.str = ...,
+        limit: builtins.int | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_limit", b"_limit", "limit", b"limit"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_limit", b"_limit", "cursor", b"cursor", "limit", b"limit"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_limit", b"_limit"]) -> typing.Literal["limit"] | None: ...
+
+Global___ListResultsRequest: typing_extensions.TypeAlias = ListResultsRequest
+
+@typing.final
+class ListResultsResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RESULTS_FIELD_NUMBER: builtins.int
+    CURSOR_FIELD_NUMBER: builtins.int
+    cursor: builtins.str
+    """Where to go on from, now or later."""
+    @property
+    def results(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[leftbehind.v1.ride_pb2.RideResult]: ...
+    def __init__(
+        self,
+        *,
+        results: collections.abc.Iterable[leftbehind.v1.ride_pb2.RideResult] | None = ...,
+        cursor: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "results", b"results"]) -> None: ...
+
+Global___ListResultsResponse: typing_extensions.TypeAlias = ListResultsResponse
+
+@typing.final
+class RedeliverRideRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RIDE_ID_FIELD_NUMBER: builtins.int
+    ride_id: builtins.str
+    def __init__(
+        self,
+        *,
+        ride_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["ride_id", b"ride_id"]) -> None: ...
+
+Global___RedeliverRideRequest: typing_extensions.TypeAlias = RedeliverRideRequest
+
+@typing.final
+class RedeliverRideResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___RedeliverRideResponse: typing_extensions.TypeAlias = RedeliverRideResponse
 
 @typing.final
 class CompareRequest(google.protobuf.message.Message):

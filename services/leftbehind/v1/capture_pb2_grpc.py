@@ -40,6 +40,21 @@ class CaptureServiceStub(object):
                 request_serializer=leftbehind_dot_v1_dot_capture__pb2.OpenRideRequest.SerializeToString,
                 response_deserializer=leftbehind_dot_v1_dot_capture__pb2.OpenRideResponse.FromString,
                 _registered_method=True)
+        self.StartRide = channel.unary_unary(
+                '/leftbehind.v1.CaptureService/StartRide',
+                request_serializer=leftbehind_dot_v1_dot_capture__pb2.StartRideRequest.SerializeToString,
+                response_deserializer=leftbehind_dot_v1_dot_capture__pb2.StartRideResponse.FromString,
+                _registered_method=True)
+        self.EndRide = channel.unary_unary(
+                '/leftbehind.v1.CaptureService/EndRide',
+                request_serializer=leftbehind_dot_v1_dot_capture__pb2.EndRideRequest.SerializeToString,
+                response_deserializer=leftbehind_dot_v1_dot_capture__pb2.EndRideResponse.FromString,
+                _registered_method=True)
+        self.CancelRide = channel.unary_unary(
+                '/leftbehind.v1.CaptureService/CancelRide',
+                request_serializer=leftbehind_dot_v1_dot_capture__pb2.CancelRideRequest.SerializeToString,
+                response_deserializer=leftbehind_dot_v1_dot_capture__pb2.CancelRideResponse.FromString,
+                _registered_method=True)
         self.AddPhoto = channel.unary_unary(
                 '/leftbehind.v1.CaptureService/AddPhoto',
                 request_serializer=leftbehind_dot_v1_dot_capture__pb2.AddPhotoRequest.SerializeToString,
@@ -65,6 +80,16 @@ class CaptureServiceStub(object):
                 request_serializer=leftbehind_dot_v1_dot_capture__pb2.WatchRidesRequest.SerializeToString,
                 response_deserializer=leftbehind_dot_v1_dot_capture__pb2.WatchRidesResponse.FromString,
                 _registered_method=True)
+        self.ListResults = channel.unary_unary(
+                '/leftbehind.v1.CaptureService/ListResults',
+                request_serializer=leftbehind_dot_v1_dot_capture__pb2.ListResultsRequest.SerializeToString,
+                response_deserializer=leftbehind_dot_v1_dot_capture__pb2.ListResultsResponse.FromString,
+                _registered_method=True)
+        self.RedeliverRide = channel.unary_unary(
+                '/leftbehind.v1.CaptureService/RedeliverRide',
+                request_serializer=leftbehind_dot_v1_dot_capture__pb2.RedeliverRideRequest.SerializeToString,
+                response_deserializer=leftbehind_dot_v1_dot_capture__pb2.RedeliverRideResponse.FromString,
+                _registered_method=True)
         self.Compare = channel.unary_unary(
                 '/leftbehind.v1.CaptureService/Compare',
                 request_serializer=leftbehind_dot_v1_dot_capture__pb2.CompareRequest.SerializeToString,
@@ -78,6 +103,27 @@ class CaptureServiceServicer(object):
 
     def OpenRide(self, request, context):
         """Says which vehicle and cameras a ride has. Its photos may come first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StartRide(self, request, context):
+        """Opens a ride that is starting now, and pulls its before photos from the vehicle's cameras.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EndRide(self, request, context):
+        """Starts the ride's deadline, and pulls its after photos from any cameras that have a source.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CancelRide(self, request, context):
+        """The ride did not take place. It raises no alert, and takes back any that it has raised.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -116,6 +162,20 @@ class CaptureServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListResults(self, request, context):
+        """One page of what WatchRides would stream.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RedeliverRide(self, request, context):
+        """Sends the ride's current revision to the webhook again, under the same id.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Compare(self, request, context):
         """A dry run: takes one pair through all six services, raises no alert and keeps nothing.
         """
@@ -130,6 +190,21 @@ def add_CaptureServiceServicer_to_server(servicer, server):
                     servicer.OpenRide,
                     request_deserializer=leftbehind_dot_v1_dot_capture__pb2.OpenRideRequest.FromString,
                     response_serializer=leftbehind_dot_v1_dot_capture__pb2.OpenRideResponse.SerializeToString,
+            ),
+            'StartRide': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartRide,
+                    request_deserializer=leftbehind_dot_v1_dot_capture__pb2.StartRideRequest.FromString,
+                    response_serializer=leftbehind_dot_v1_dot_capture__pb2.StartRideResponse.SerializeToString,
+            ),
+            'EndRide': grpc.unary_unary_rpc_method_handler(
+                    servicer.EndRide,
+                    request_deserializer=leftbehind_dot_v1_dot_capture__pb2.EndRideRequest.FromString,
+                    response_serializer=leftbehind_dot_v1_dot_capture__pb2.EndRideResponse.SerializeToString,
+            ),
+            'CancelRide': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelRide,
+                    request_deserializer=leftbehind_dot_v1_dot_capture__pb2.CancelRideRequest.FromString,
+                    response_serializer=leftbehind_dot_v1_dot_capture__pb2.CancelRideResponse.SerializeToString,
             ),
             'AddPhoto': grpc.unary_unary_rpc_method_handler(
                     servicer.AddPhoto,
@@ -155,6 +230,16 @@ def add_CaptureServiceServicer_to_server(servicer, server):
                     servicer.WatchRides,
                     request_deserializer=leftbehind_dot_v1_dot_capture__pb2.WatchRidesRequest.FromString,
                     response_serializer=leftbehind_dot_v1_dot_capture__pb2.WatchRidesResponse.SerializeToString,
+            ),
+            'ListResults': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListResults,
+                    request_deserializer=leftbehind_dot_v1_dot_capture__pb2.ListResultsRequest.FromString,
+                    response_serializer=leftbehind_dot_v1_dot_capture__pb2.ListResultsResponse.SerializeToString,
+            ),
+            'RedeliverRide': grpc.unary_unary_rpc_method_handler(
+                    servicer.RedeliverRide,
+                    request_deserializer=leftbehind_dot_v1_dot_capture__pb2.RedeliverRideRequest.FromString,
+                    response_serializer=leftbehind_dot_v1_dot_capture__pb2.RedeliverRideResponse.SerializeToString,
             ),
             'Compare': grpc.unary_unary_rpc_method_handler(
                     servicer.Compare,
@@ -190,6 +275,87 @@ class CaptureService(object):
             '/leftbehind.v1.CaptureService/OpenRide',
             leftbehind_dot_v1_dot_capture__pb2.OpenRideRequest.SerializeToString,
             leftbehind_dot_v1_dot_capture__pb2.OpenRideResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StartRide(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/leftbehind.v1.CaptureService/StartRide',
+            leftbehind_dot_v1_dot_capture__pb2.StartRideRequest.SerializeToString,
+            leftbehind_dot_v1_dot_capture__pb2.StartRideResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EndRide(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/leftbehind.v1.CaptureService/EndRide',
+            leftbehind_dot_v1_dot_capture__pb2.EndRideRequest.SerializeToString,
+            leftbehind_dot_v1_dot_capture__pb2.EndRideResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CancelRide(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/leftbehind.v1.CaptureService/CancelRide',
+            leftbehind_dot_v1_dot_capture__pb2.CancelRideRequest.SerializeToString,
+            leftbehind_dot_v1_dot_capture__pb2.CancelRideResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -325,6 +491,60 @@ class CaptureService(object):
             '/leftbehind.v1.CaptureService/WatchRides',
             leftbehind_dot_v1_dot_capture__pb2.WatchRidesRequest.SerializeToString,
             leftbehind_dot_v1_dot_capture__pb2.WatchRidesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListResults(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/leftbehind.v1.CaptureService/ListResults',
+            leftbehind_dot_v1_dot_capture__pb2.ListResultsRequest.SerializeToString,
+            leftbehind_dot_v1_dot_capture__pb2.ListResultsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RedeliverRide(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/leftbehind.v1.CaptureService/RedeliverRide',
+            leftbehind_dot_v1_dot_capture__pb2.RedeliverRideRequest.SerializeToString,
+            leftbehind_dot_v1_dot_capture__pb2.RedeliverRideResponse.FromString,
             options,
             channel_credentials,
             insecure,

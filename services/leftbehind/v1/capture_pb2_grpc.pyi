@@ -41,6 +41,54 @@ _CaptureServiceOpenRideType = typing_extensions.TypeVar(
     ],
 )
 
+_CaptureServiceStartRideType = typing_extensions.TypeVar(
+    '_CaptureServiceStartRideType',
+    grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.StartRideRequest,
+        leftbehind.v1.capture_pb2.StartRideResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.StartRideRequest,
+        leftbehind.v1.capture_pb2.StartRideResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.StartRideRequest,
+        leftbehind.v1.capture_pb2.StartRideResponse,
+    ],
+)
+
+_CaptureServiceEndRideType = typing_extensions.TypeVar(
+    '_CaptureServiceEndRideType',
+    grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.EndRideRequest,
+        leftbehind.v1.capture_pb2.EndRideResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.EndRideRequest,
+        leftbehind.v1.capture_pb2.EndRideResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.EndRideRequest,
+        leftbehind.v1.capture_pb2.EndRideResponse,
+    ],
+)
+
+_CaptureServiceCancelRideType = typing_extensions.TypeVar(
+    '_CaptureServiceCancelRideType',
+    grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.CancelRideRequest,
+        leftbehind.v1.capture_pb2.CancelRideResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.CancelRideRequest,
+        leftbehind.v1.capture_pb2.CancelRideResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.CancelRideRequest,
+        leftbehind.v1.capture_pb2.CancelRideResponse,
+    ],
+)
+
 _CaptureServiceAddPhotoType = typing_extensions.TypeVar(
     '_CaptureServiceAddPhotoType',
     grpc.UnaryUnaryMultiCallable[
@@ -121,6 +169,38 @@ _CaptureServiceWatchRidesType = typing_extensions.TypeVar(
     ],
 )
 
+_CaptureServiceListResultsType = typing_extensions.TypeVar(
+    '_CaptureServiceListResultsType',
+    grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.ListResultsRequest,
+        leftbehind.v1.capture_pb2.ListResultsResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.ListResultsRequest,
+        leftbehind.v1.capture_pb2.ListResultsResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.ListResultsRequest,
+        leftbehind.v1.capture_pb2.ListResultsResponse,
+    ],
+)
+
+_CaptureServiceRedeliverRideType = typing_extensions.TypeVar(
+    '_CaptureServiceRedeliverRideType',
+    grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.RedeliverRideRequest,
+        leftbehind.v1.capture_pb2.RedeliverRideResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.RedeliverRideRequest,
+        leftbehind.v1.capture_pb2.RedeliverRideResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.RedeliverRideRequest,
+        leftbehind.v1.capture_pb2.RedeliverRideResponse,
+    ],
+)
+
 _CaptureServiceCompareType = typing_extensions.TypeVar(
     '_CaptureServiceCompareType',
     grpc.UnaryUnaryMultiCallable[
@@ -137,7 +217,7 @@ _CaptureServiceCompareType = typing_extensions.TypeVar(
     ],
 )
 
-class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureServiceAddPhotoType, _CaptureServiceGetRideType, _CaptureServiceGetItemPictureType, _CaptureServiceEraseRideType, _CaptureServiceWatchRidesType, _CaptureServiceCompareType]):
+class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureServiceStartRideType, _CaptureServiceEndRideType, _CaptureServiceCancelRideType, _CaptureServiceAddPhotoType, _CaptureServiceGetRideType, _CaptureServiceGetItemPictureType, _CaptureServiceEraseRideType, _CaptureServiceWatchRidesType, _CaptureServiceListResultsType, _CaptureServiceRedeliverRideType, _CaptureServiceCompareType]):
     """The front door. Every call needs the metadata `authorization: Bearer KEY`, and is safe to repeat."""
 
     @typing.overload
@@ -145,6 +225,18 @@ class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureSer
         grpc.UnaryUnaryMultiCallable[
             leftbehind.v1.capture_pb2.OpenRideRequest,
             leftbehind.v1.capture_pb2.OpenRideResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.StartRideRequest,
+            leftbehind.v1.capture_pb2.StartRideResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.EndRideRequest,
+            leftbehind.v1.capture_pb2.EndRideResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.CancelRideRequest,
+            leftbehind.v1.capture_pb2.CancelRideResponse,
         ],
         grpc.UnaryUnaryMultiCallable[
             leftbehind.v1.capture_pb2.AddPhotoRequest,
@@ -167,6 +259,14 @@ class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureSer
             leftbehind.v1.capture_pb2.WatchRidesResponse,
         ],
         grpc.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.ListResultsRequest,
+            leftbehind.v1.capture_pb2.ListResultsResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.RedeliverRideRequest,
+            leftbehind.v1.capture_pb2.RedeliverRideResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
             leftbehind.v1.capture_pb2.CompareRequest,
             leftbehind.v1.capture_pb2.CompareResponse,
         ],
@@ -177,6 +277,18 @@ class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureSer
         grpc.aio.UnaryUnaryMultiCallable[
             leftbehind.v1.capture_pb2.OpenRideRequest,
             leftbehind.v1.capture_pb2.OpenRideResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.StartRideRequest,
+            leftbehind.v1.capture_pb2.StartRideResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.EndRideRequest,
+            leftbehind.v1.capture_pb2.EndRideResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.CancelRideRequest,
+            leftbehind.v1.capture_pb2.CancelRideResponse,
         ],
         grpc.aio.UnaryUnaryMultiCallable[
             leftbehind.v1.capture_pb2.AddPhotoRequest,
@@ -199,6 +311,14 @@ class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureSer
             leftbehind.v1.capture_pb2.WatchRidesResponse,
         ],
         grpc.aio.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.ListResultsRequest,
+            leftbehind.v1.capture_pb2.ListResultsResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            leftbehind.v1.capture_pb2.RedeliverRideRequest,
+            leftbehind.v1.capture_pb2.RedeliverRideResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
             leftbehind.v1.capture_pb2.CompareRequest,
             leftbehind.v1.capture_pb2.CompareResponse,
         ],
@@ -206,6 +326,15 @@ class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureSer
 
     OpenRide: _CaptureServiceOpenRideType
     """Says which vehicle and cameras a ride has. Its photos may come first."""
+
+    StartRide: _CaptureServiceStartRideType
+    """Opens a ride that is starting now, and pulls its before photos from the vehicle's cameras."""
+
+    EndRide: _CaptureServiceEndRideType
+    """Starts the ride's deadline, and pulls its after photos from any cameras that have a source."""
+
+    CancelRide: _CaptureServiceCancelRideType
+    """The ride did not take place. It raises no alert, and takes back any that it has raised."""
 
     AddPhoto: _CaptureServiceAddPhotoType
     """Returns once the photo is on disk."""
@@ -220,6 +349,12 @@ class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureSer
     WatchRides: _CaptureServiceWatchRidesType
     """Streams every revision of every ride, in the order of deciding."""
 
+    ListResults: _CaptureServiceListResultsType
+    """One page of what WatchRides would stream."""
+
+    RedeliverRide: _CaptureServiceRedeliverRideType
+    """Sends the ride's current revision to the webhook again, under the same id."""
+
     Compare: _CaptureServiceCompareType
     """A dry run: takes one pair through all six services, raises no alert and keeps nothing."""
 
@@ -227,6 +362,18 @@ CaptureServiceAsyncStub: typing_extensions.TypeAlias = CaptureServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         leftbehind.v1.capture_pb2.OpenRideRequest,
         leftbehind.v1.capture_pb2.OpenRideResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.StartRideRequest,
+        leftbehind.v1.capture_pb2.StartRideResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.EndRideRequest,
+        leftbehind.v1.capture_pb2.EndRideResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.CancelRideRequest,
+        leftbehind.v1.capture_pb2.CancelRideResponse,
     ],
     grpc.aio.UnaryUnaryMultiCallable[
         leftbehind.v1.capture_pb2.AddPhotoRequest,
@@ -249,6 +396,14 @@ CaptureServiceAsyncStub: typing_extensions.TypeAlias = CaptureServiceStub[
         leftbehind.v1.capture_pb2.WatchRidesResponse,
     ],
     grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.ListResultsRequest,
+        leftbehind.v1.capture_pb2.ListResultsResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.capture_pb2.RedeliverRideRequest,
+        leftbehind.v1.capture_pb2.RedeliverRideResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
         leftbehind.v1.capture_pb2.CompareRequest,
         leftbehind.v1.capture_pb2.CompareResponse,
     ],
@@ -264,6 +419,30 @@ class CaptureServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[leftbehind.v1.capture_pb2.OpenRideResponse, collections.abc.Awaitable[leftbehind.v1.capture_pb2.OpenRideResponse]]:
         """Says which vehicle and cameras a ride has. Its photos may come first."""
+
+    @abc.abstractmethod
+    def StartRide(
+        self,
+        request: leftbehind.v1.capture_pb2.StartRideRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[leftbehind.v1.capture_pb2.StartRideResponse, collections.abc.Awaitable[leftbehind.v1.capture_pb2.StartRideResponse]]:
+        """Opens a ride that is starting now, and pulls its before photos from the vehicle's cameras."""
+
+    @abc.abstractmethod
+    def EndRide(
+        self,
+        request: leftbehind.v1.capture_pb2.EndRideRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[leftbehind.v1.capture_pb2.EndRideResponse, collections.abc.Awaitable[leftbehind.v1.capture_pb2.EndRideResponse]]:
+        """Starts the ride's deadline, and pulls its after photos from any cameras that have a source."""
+
+    @abc.abstractmethod
+    def CancelRide(
+        self,
+        request: leftbehind.v1.capture_pb2.CancelRideRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[leftbehind.v1.capture_pb2.CancelRideResponse, collections.abc.Awaitable[leftbehind.v1.capture_pb2.CancelRideResponse]]:
+        """The ride did not take place. It raises no alert, and takes back any that it has raised."""
 
     @abc.abstractmethod
     def AddPhoto(
@@ -302,6 +481,22 @@ class CaptureServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[leftbehind.v1.capture_pb2.WatchRidesResponse], collections.abc.AsyncIterator[leftbehind.v1.capture_pb2.WatchRidesResponse]]:
         """Streams every revision of every ride, in the order of deciding."""
+
+    @abc.abstractmethod
+    def ListResults(
+        self,
+        request: leftbehind.v1.capture_pb2.ListResultsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[leftbehind.v1.capture_pb2.ListResultsResponse, collections.abc.Awaitable[leftbehind.v1.capture_pb2.ListResultsResponse]]:
+        """One page of what WatchRides would stream."""
+
+    @abc.abstractmethod
+    def RedeliverRide(
+        self,
+        request: leftbehind.v1.capture_pb2.RedeliverRideRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[leftbehind.v1.capture_pb2.RedeliverRideResponse, collections.abc.Awaitable[leftbehind.v1.capture_pb2.RedeliverRideResponse]]:
+        """Sends the ride's current revision to the webhook again, under the same id."""
 
     @abc.abstractmethod
     def Compare(

@@ -29,7 +29,7 @@ class PreprocessRequest(google.protobuf.message.Message):
     after: builtins.bytes
     @property
     def analysis(self) -> leftbehind.v1.analysis_pb2.Analysis:
-        """Leave it unset: this is the first stage."""
+        """This is the first stage, so only its `setup` counts."""
 
     def __init__(
         self,

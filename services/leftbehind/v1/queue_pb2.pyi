@@ -4,9 +4,13 @@ isort:skip_file
 """
 
 import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
 import google.protobuf.message
 import leftbehind.v1.analysis_pb2
+import leftbehind.v1.result_pb2
+import leftbehind.v1.ride_pb2
 import sys
 import typing
 
@@ -25,6 +29,7 @@ class Job(google.protobuf.message.Message):
 
     RIDE_FIELD_NUMBER: builtins.int
     DRY_RUN_ID_FIELD_NUMBER: builtins.int
+    SEARCH_FIELD_NUMBER: builtins.int
     BEFORE_BLOB_KEY_FIELD_NUMBER: builtins.int
     AFTER_BLOB_KEY_FIELD_NUMBER: builtins.int
     ANALYSIS_FIELD_NUMBER: builtins.int
@@ -35,19 +40,22 @@ class Job(google.protobuf.message.Message):
     @property
     def ride(self) -> Global___RideCamera: ...
     @property
+    def search(self) -> Global___Search: ...
+    @property
     def analysis(self) -> leftbehind.v1.analysis_pb2.Analysis: ...
     def __init__(
         self,
         *,
         ride: Global___RideCamera | None = ...,
         dry_run_id: builtins.str = ...,
+        search: Global___Search | None = ...,
         before_blob_key: builtins.str = ...,
         after_blob_key: builtins.str = ...,
         analysis: leftbehind.v1.analysis_pb2.Analysis | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["analysis", b"analysis", "dry_run_id", b"dry_run_id", "purpose", b"purpose", "ride", b"ride"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["after_blob_key", b"after_blob_key", "analysis", b"analysis", "before_blob_key", b"before_blob_key", "dry_run_id", b"dry_run_id", "purpose", b"purpose", "ride", b"ride"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["purpose", b"purpose"]) -> typing.Literal["ride", "dry_run_id"] | None: ...
+    def HasField(self, field_name: typing.Literal["analysis", b"analysis", "dry_run_id", b"dry_run_id", "purpose", b"purpose", "ride", b"ride", "search", b"search"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["after_blob_key", b"after_blob_key", "analysis", b"analysis", "before_blob_key", b"before_blob_key", "dry_run_id", b"dry_run_id", "purpose", b"purpose", "ride", b"ride", "search", b"search"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["purpose", b"purpose"]) -> typing.Literal["ride", "dry_run_id", "search"] | None: ...
 
 Global___Job: typing_extensions.TypeAlias = Job
 
@@ -59,17 +67,69 @@ class RideCamera(google.protobuf.message.Message):
 
     RIDE_ID_FIELD_NUMBER: builtins.int
     CAMERA_FIELD_NUMBER: builtins.int
+    ROUND_FIELD_NUMBER: builtins.int
     ride_id: builtins.str
     camera: builtins.str
+    round: builtins.int
     def __init__(
         self,
         *,
         ride_id: builtins.str = ...,
         camera: builtins.str = ...,
+        round: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["camera", b"camera", "ride_id", b"ride_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["camera", b"camera", "ride_id", b"ride_id", "round", b"round"]) -> None: ...
 
 Global___RideCamera: typing_extensions.TypeAlias = RideCamera
+
+@typing.final
+class Search(google.protobuf.message.Message):
+    """Looks for a ride's items in a later photo, by comparing that with the ride's before photo."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RIDE_ID_FIELD_NUMBER: builtins.int
+    CAMERA_FIELD_NUMBER: builtins.int
+    NEWER_ITEMS_FIELD_NUMBER: builtins.int
+    ride_id: builtins.str
+    camera: builtins.str
+    @property
+    def newer_items(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[leftbehind.v1.result_pb2.Box]:
+        """Where the later ride's own items lie."""
+
+    def __init__(
+        self,
+        *,
+        ride_id: builtins.str = ...,
+        camera: builtins.str = ...,
+        newer_items: collections.abc.Iterable[leftbehind.v1.result_pb2.Box] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["camera", b"camera", "newer_items", b"newer_items", "ride_id", b"ride_id"]) -> None: ...
+
+Global___Search: typing_extensions.TypeAlias = Search
+
+@typing.final
+class Pull(google.protobuf.message.Message):
+    """Asks capture to take a ride's photos from its vehicle's cameras."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RIDE_ID_FIELD_NUMBER: builtins.int
+    PHASE_FIELD_NUMBER: builtins.int
+    TAKE_FIELD_NUMBER: builtins.int
+    ride_id: builtins.str
+    phase: leftbehind.v1.ride_pb2.Phase.ValueType
+    take: builtins.int
+    def __init__(
+        self,
+        *,
+        ride_id: builtins.str = ...,
+        phase: leftbehind.v1.ride_pb2.Phase.ValueType = ...,
+        take: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["phase", b"phase", "ride_id", b"ride_id", "take", b"take"]) -> None: ...
+
+Global___Pull: typing_extensions.TypeAlias = Pull
 
 @typing.final
 class RideReview(google.protobuf.message.Message):
@@ -78,13 +138,17 @@ class RideReview(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     RIDE_ID_FIELD_NUMBER: builtins.int
+    REDELIVER_FIELD_NUMBER: builtins.int
     ride_id: builtins.str
+    redeliver: builtins.bool
+    """Also sends its current revision out again."""
     def __init__(
         self,
         *,
         ride_id: builtins.str = ...,
+        redeliver: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["ride_id", b"ride_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["redeliver", b"redeliver", "ride_id", b"ride_id"]) -> None: ...
 
 Global___RideReview: typing_extensions.TypeAlias = RideReview
 

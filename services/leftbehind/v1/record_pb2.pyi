@@ -7,6 +7,7 @@ import builtins
 import collections.abc
 import google.protobuf.descriptor
 import google.protobuf.internal.containers
+import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import leftbehind.v1.result_pb2
 import leftbehind.v1.ride_pb2
@@ -20,6 +21,37 @@ else:
 
 DESCRIPTOR: google.protobuf.descriptor.FileDescriptor
 
+class _Origin:
+    ValueType = typing.NewType("ValueType", builtins.int)
+    V: typing_extensions.TypeAlias = ValueType
+
+class _OriginEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTypeWrapper[_Origin.ValueType], builtins.type):
+    DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
+    ORIGIN_UNSPECIFIED: _Origin.ValueType  # 0
+    """Sent by a caller."""
+    ORIGIN_SEEN_EMPTY: _Origin.ValueType  # 1
+    """Taken by capture, whose trigger saw the cabin empty in it, saw a person, or saw too little."""
+    ORIGIN_SEEN_OCCUPIED: _Origin.ValueType  # 2
+    ORIGIN_SEEN_BADLY: _Origin.ValueType  # 3
+    ORIGIN_EARLIER_RIDE: _Origin.ValueType  # 4
+    """The vehicle's last empty view, as take 0, from a ride that was surely earlier."""
+    ORIGIN_OTHER_RIDE: _Origin.ValueType  # 5
+    """The same, where no count of rides says that it was."""
+
+class Origin(_Origin, metaclass=_OriginEnumTypeWrapper): ...
+
+ORIGIN_UNSPECIFIED: Origin.ValueType  # 0
+"""Sent by a caller."""
+ORIGIN_SEEN_EMPTY: Origin.ValueType  # 1
+"""Taken by capture, whose trigger saw the cabin empty in it, saw a person, or saw too little."""
+ORIGIN_SEEN_OCCUPIED: Origin.ValueType  # 2
+ORIGIN_SEEN_BADLY: Origin.ValueType  # 3
+ORIGIN_EARLIER_RIDE: Origin.ValueType  # 4
+"""The vehicle's last empty view, as take 0, from a ride that was surely earlier."""
+ORIGIN_OTHER_RIDE: Origin.ValueType  # 5
+"""The same, where no count of rides says that it was."""
+Global___Origin: typing_extensions.TypeAlias = Origin
+
 @typing.final
 class StoredPhoto(google.protobuf.message.Message):
     """A photo in the blob store."""
@@ -30,11 +62,13 @@ class StoredPhoto(google.protobuf.message.Message):
     SHA256_FIELD_NUMBER: builtins.int
     TAKE_FIELD_NUMBER: builtins.int
     VEHICLE_ID_FIELD_NUMBER: builtins.int
+    ORIGIN_FIELD_NUMBER: builtins.int
     blob_key: builtins.str
     sha256: builtins.bytes
     take: builtins.int
     vehicle_id: builtins.str
     """The vehicle whose key sent it, if a vehicle's did."""
+    origin: Global___Origin.ValueType
     def __init__(
         self,
         *,
@@ -42,8 +76,9 @@ class StoredPhoto(google.protobuf.message.Message):
         sha256: builtins.bytes = ...,
         take: builtins.int = ...,
         vehicle_id: builtins.str = ...,
+        origin: Global___Origin.ValueType = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["blob_key", b"blob_key", "sha256", b"sha256", "take", b"take", "vehicle_id", b"vehicle_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["blob_key", b"blob_key", "origin", b"origin", "sha256", b"sha256", "take", b"take", "vehicle_id", b"vehicle_id"]) -> None: ...
 
 Global___StoredPhoto: typing_extensions.TypeAlias = StoredPhoto
 
@@ -58,10 +93,21 @@ class View(google.protobuf.message.Message):
     PAIR_TIME_FIELD_NUMBER: builtins.int
     RESULT_FIELD_NUMBER: builtins.int
     DECIDED_BLOB_KEY_FIELD_NUMBER: builtins.int
+    ROUND_FIELD_NUMBER: builtins.int
+    BEFORE_IS_LOST_FIELD_NUMBER: builtins.int
+    SKETCH_FIELD_NUMBER: builtins.int
+    IS_JUDGED_FIELD_NUMBER: builtins.int
     pair_time: builtins.float
     """When those two became a pair."""
     decided_blob_key: builtins.str
     """The after photo in which the ride's current revision found its items."""
+    round: builtins.int
+    """Rises when the same two photos go for analysis again."""
+    before_is_lost: builtins.bool
+    """Capture could not take a before photo of the empty cabin, so none is awaited."""
+    sketch: builtins.bytes
+    """From the analysis, until the camera's health has been judged by it."""
+    is_judged: builtins.bool
     @property
     def before(self) -> Global___StoredPhoto:
         """The highest takes so far."""
@@ -80,9 +126,13 @@ class View(google.protobuf.message.Message):
         pair_time: builtins.float = ...,
         result: leftbehind.v1.result_pb2.PairResult | None = ...,
         decided_blob_key: builtins.str = ...,
+        round: builtins.int = ...,
+        before_is_lost: builtins.bool = ...,
+        sketch: builtins.bytes = ...,
+        is_judged: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["after", b"after", "before", b"before", "result", b"result"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["after", b"after", "before", b"before", "decided_blob_key", b"decided_blob_key", "pair_time", b"pair_time", "result", b"result"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["after", b"after", "before", b"before", "before_is_lost", b"before_is_lost", "decided_blob_key", b"decided_blob_key", "is_judged", b"is_judged", "pair_time", b"pair_time", "result", b"result", "round", b"round", "sketch", b"sketch"]) -> None: ...
 
 Global___View: typing_extensions.TypeAlias = View
 
@@ -118,10 +168,26 @@ class RideRecord(google.protobuf.message.Message):
     BLOB_KEYS_FIELD_NUMBER: builtins.int
     PHOTOS_DELETED_FIELD_NUMBER: builtins.int
     RESULT_FIELD_NUMBER: builtins.int
+    START_TIME_FIELD_NUMBER: builtins.int
+    END_TIME_FIELD_NUMBER: builtins.int
+    IS_CANCELLED_FIELD_NUMBER: builtins.int
+    RIDE_NUMBER_FIELD_NUMBER: builtins.int
+    PULLED_TAKE_FIELD_NUMBER: builtins.int
+    LATE_TIME_FIELD_NUMBER: builtins.int
     ride_id: builtins.str
     create_time: builtins.float
     first_after_time: builtins.float
     photos_deleted: builtins.bool
+    start_time: builtins.float
+    """When the calls to start and to end it came."""
+    end_time: builtins.float
+    is_cancelled: builtins.bool
+    ride_number: builtins.int
+    """Given by capture to a ride that it started, where the opening has none."""
+    pulled_take: builtins.int
+    """The highest take of the after photos that capture has been asked to pull."""
+    late_time: builtins.float
+    """When something that was missing came after a verdict. The rest is then waited for anew."""
     @property
     def opening(self) -> leftbehind.v1.ride_pb2.Opening:
         """Unset while photos have come but the opening has not."""
@@ -149,9 +215,15 @@ class RideRecord(google.protobuf.message.Message):
         blob_keys: collections.abc.Iterable[builtins.str] | None = ...,
         photos_deleted: builtins.bool = ...,
         result: leftbehind.v1.ride_pb2.RideResult | None = ...,
+        start_time: builtins.float = ...,
+        end_time: builtins.float = ...,
+        is_cancelled: builtins.bool = ...,
+        ride_number: builtins.int = ...,
+        pulled_take: builtins.int = ...,
+        late_time: builtins.float = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_first_after_time", b"_first_after_time", "first_after_time", b"first_after_time", "opening", b"opening", "result", b"result"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_first_after_time", b"_first_after_time", "blob_keys", b"blob_keys", "create_time", b"create_time", "first_after_time", b"first_after_time", "opening", b"opening", "photos_deleted", b"photos_deleted", "result", b"result", "ride_id", b"ride_id", "views", b"views"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_first_after_time", b"_first_after_time", "blob_keys", b"blob_keys", "create_time", b"create_time", "end_time", b"end_time", "first_after_time", b"first_after_time", "is_cancelled", b"is_cancelled", "late_time", b"late_time", "opening", b"opening", "photos_deleted", b"photos_deleted", "pulled_take", b"pulled_take", "result", b"result", "ride_id", b"ride_id", "ride_number", b"ride_number", "start_time", b"start_time", "views", b"views"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_first_after_time", b"_first_after_time"]) -> typing.Literal["first_after_time"] | None: ...
 
 Global___RideRecord: typing_extensions.TypeAlias = RideRecord

@@ -9,6 +9,7 @@ import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
+import google.protobuf.timestamp_pb2
 import sys
 import typing
 
@@ -32,6 +33,8 @@ class _VerdictEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTy
     VERDICT_ITEMS: _Verdict.ValueType  # 3
     VERDICT_OCCUPIED: _Verdict.ValueType  # 4
     VERDICT_INCONCLUSIVE: _Verdict.ValueType  # 5
+    VERDICT_CANCELLED: _Verdict.ValueType  # 6
+    """The back end has cancelled the ride. A pair of photos never has this one."""
 
 class Verdict(_Verdict, metaclass=_VerdictEnumTypeWrapper):
     """What was found. `CLEAR` is a promise: doubt and failure give `INCONCLUSIVE`."""
@@ -43,6 +46,8 @@ VERDICT_CLEAR: Verdict.ValueType  # 2
 VERDICT_ITEMS: Verdict.ValueType  # 3
 VERDICT_OCCUPIED: Verdict.ValueType  # 4
 VERDICT_INCONCLUSIVE: Verdict.ValueType  # 5
+VERDICT_CANCELLED: Verdict.ValueType  # 6
+"""The back end has cancelled the ride. A pair of photos never has this one."""
 Global___Verdict: typing_extensions.TypeAlias = Verdict
 
 class _Reason:
@@ -138,17 +143,25 @@ class Item(google.protobuf.message.Message):
     BOX_FIELD_NUMBER: builtins.int
     OUTLINE_FIELD_NUMBER: builtins.int
     CAMERA_FIELD_NUMBER: builtins.int
+    KNOWN_AS_FIELD_NUMBER: builtins.int
+    GONE_TIME_FIELD_NUMBER: builtins.int
     label: builtins.str
     """`phone`, `wallet`, `bag`, ... or plain `item` when unsure."""
     confidence: builtins.float
     """The calibrated chance, from 0 to 1, that the thing is real. Not how sure the label is."""
     camera: builtins.str
     """The camera that saw it. Empty outside a ride."""
+    known_as: builtins.str
+    """For one of the driver's things: the name under which it was registered."""
     @property
     def box(self) -> Global___Box: ...
     @property
     def outline(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Ring]:
         """The thing's pixels, by the even-odd rule: a ring inside another is a hole."""
+
+    @property
+    def gone_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When a later ride's photo first showed that it is no longer there."""
 
     def __init__(
         self,
@@ -158,9 +171,11 @@ class Item(google.protobuf.message.Message):
         box: Global___Box | None = ...,
         outline: collections.abc.Iterable[Global___Ring] | None = ...,
         camera: builtins.str = ...,
+        known_as: builtins.str = ...,
+        gone_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["box", b"box"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["box", b"box", "camera", b"camera", "confidence", b"confidence", "label", b"label", "outline", b"outline"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["box", b"box", "gone_time", b"gone_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["box", b"box", "camera", b"camera", "confidence", b"confidence", "gone_time", b"gone_time", "known_as", b"known_as", "label", b"label", "outline", b"outline"]) -> None: ...
 
 Global___Item: typing_extensions.TypeAlias = Item
 
@@ -179,6 +194,7 @@ class PairResult(google.protobuf.message.Message):
     WIDTH_FIELD_NUMBER: builtins.int
     HEIGHT_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
+    KNOWN_FIELD_NUMBER: builtins.int
     verdict: Global___Verdict.ValueType
     reason: Global___Reason.ValueType
     """Set only with an inconclusive verdict."""
@@ -201,6 +217,10 @@ class PairResult(google.protobuf.message.Message):
     def moved(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Item]:
         """Things that only changed places, where they lie now. They raise no alert."""
 
+    @property
+    def known(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Item]:
+        """Things that were added, and are all but certainly the driver's. They raise no alert."""
+
     def __init__(
         self,
         *,
@@ -213,7 +233,8 @@ class PairResult(google.protobuf.message.Message):
         width: builtins.int = ...,
         height: builtins.int = ...,
         model: builtins.str = ...,
+        known: collections.abc.Iterable[Global___Item] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["detail", b"detail", "height", b"height", "items", b"items", "model", b"model", "moved", b"moved", "reason", b"reason", "removed", b"removed", "verdict", b"verdict", "width", b"width"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["detail", b"detail", "height", b"height", "items", b"items", "known", b"known", "model", b"model", "moved", b"moved", "reason", b"reason", "removed", b"removed", "verdict", b"verdict", "width", b"width"]) -> None: ...
 
 Global___PairResult: typing_extensions.TypeAlias = PairResult

@@ -27,19 +27,19 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from leftbehind.v1 import result_pb2 as leftbehind_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18leftbehind/v1/ride.proto\x12\rleftbehind.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1aleftbehind/v1/result.proto\"\x8b\x01\n\x07Opening\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63\x61meras\x18\x02 \x03(\t\x12\'\n\x07\x63ontact\x18\x03 \x01(\x0b\x32\x16.google.protobuf.Value\x12\x1d\n\x10\x64\x65\x61\x64line_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x13\n\x11_deadline_seconds\"I\n\x0c\x43\x61meraResult\x12\x0e\n\x06\x63\x61mera\x18\x01 \x01(\t\x12)\n\x06result\x18\x02 \x01(\x0b\x32\x19.leftbehind.v1.PairResult\"\xe1\x02\n\nRideResult\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\'\n\x07\x63ontact\x18\x03 \x01(\x0b\x32\x16.google.protobuf.Value\x12\x10\n\x08revision\x18\x04 \x01(\r\x12\x10\n\x08\x65vent_id\x18\x05 \x01(\t\x12/\n\x0b\x64\x65\x63ide_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x07verdict\x18\x07 \x01(\x0e\x32\x16.leftbehind.v1.Verdict\x12%\n\x06reason\x18\x08 \x01(\x0e\x32\x15.leftbehind.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\t \x01(\t\x12\"\n\x05items\x18\n \x03(\x0b\x32\x13.leftbehind.v1.Item\x12,\n\x07\x63\x61meras\x18\x0b \x03(\x0b\x32\x1b.leftbehind.v1.CameraResult*A\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x10\n\x0cPHASE_BEFORE\x10\x01\x12\x0f\n\x0bPHASE_AFTER\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18leftbehind/v1/ride.proto\x12\rleftbehind.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1aleftbehind/v1/result.proto\"\xa0\x01\n\x07Opening\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63\x61meras\x18\x02 \x03(\t\x12\'\n\x07\x63ontact\x18\x03 \x01(\x0b\x32\x16.google.protobuf.Value\x12\x1d\n\x10\x64\x65\x61\x64line_seconds\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x0bride_number\x18\x05 \x01(\x04\x42\x13\n\x11_deadline_seconds\"[\n\x0c\x43\x61meraResult\x12\x0e\n\x06\x63\x61mera\x18\x01 \x01(\t\x12)\n\x06result\x18\x02 \x01(\x0b\x32\x19.leftbehind.v1.PairResult\x12\x10\n\x08stand_in\x18\x03 \x01(\x08\"\xfa\x02\n\nRideResult\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\'\n\x07\x63ontact\x18\x03 \x01(\x0b\x32\x16.google.protobuf.Value\x12\x10\n\x08revision\x18\x04 \x01(\r\x12\x10\n\x08\x65vent_id\x18\x05 \x01(\t\x12/\n\x0b\x64\x65\x63ide_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x07verdict\x18\x07 \x01(\x0e\x32\x16.leftbehind.v1.Verdict\x12%\n\x06reason\x18\x08 \x01(\x0e\x32\x15.leftbehind.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\t \x01(\t\x12\"\n\x05items\x18\n \x03(\x0b\x32\x13.leftbehind.v1.Item\x12,\n\x07\x63\x61meras\x18\x0b \x03(\x0b\x32\x1b.leftbehind.v1.CameraResult\x12\x17\n\x0fowner_uncertain\x18\x0c \x01(\x08*A\n\x05Phase\x12\x15\n\x11PHASE_UNSPECIFIED\x10\x00\x12\x10\n\x0cPHASE_BEFORE\x10\x01\x12\x0f\n\x0bPHASE_AFTER\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'leftbehind.v1.ride_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_PHASE']._serialized_start=707
-  _globals['_PHASE']._serialized_end=772
+  _globals['_PHASE']._serialized_start=771
+  _globals['_PHASE']._serialized_end=836
   _globals['_OPENING']._serialized_start=135
-  _globals['_OPENING']._serialized_end=274
-  _globals['_CAMERARESULT']._serialized_start=276
-  _globals['_CAMERARESULT']._serialized_end=349
-  _globals['_RIDERESULT']._serialized_start=352
-  _globals['_RIDERESULT']._serialized_end=705
+  _globals['_OPENING']._serialized_end=295
+  _globals['_CAMERARESULT']._serialized_start=297
+  _globals['_CAMERARESULT']._serialized_end=388
+  _globals['_RIDERESULT']._serialized_start=391
+  _globals['_RIDERESULT']._serialized_end=769
 # @@protoc_insertion_point(module_scope)

@@ -50,16 +50,21 @@ class Opening(google.protobuf.message.Message):
     CAMERAS_FIELD_NUMBER: builtins.int
     CONTACT_FIELD_NUMBER: builtins.int
     DEADLINE_SECONDS_FIELD_NUMBER: builtins.int
+    RIDE_NUMBER_FIELD_NUMBER: builtins.int
     vehicle_id: builtins.str
     deadline_seconds: builtins.float
-    """How long to wait for the other photos, from the first after photo."""
+    """How long to wait for the other photos, from the first after photo or the ride's end."""
+    ride_number: builtins.int
+    """The vehicle's own count of its rides, from 1. It says which of two rides came first."""
     @property
     def cameras(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The cameras that each owe a before and an after photo. One to eight."""
 
     @property
     def contact(self) -> google.protobuf.struct_pb2.Value:
-        """How to reach the passenger, as a text or an object of texts. It comes back in the result."""
+        """How to reach the passenger, as a text or an object of texts. It comes back in the result,
+        unless the owner is uncertain.
+        """
 
     def __init__(
         self,
@@ -68,9 +73,10 @@ class Opening(google.protobuf.message.Message):
         cameras: collections.abc.Iterable[builtins.str] | None = ...,
         contact: google.protobuf.struct_pb2.Value | None = ...,
         deadline_seconds: builtins.float | None = ...,
+        ride_number: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_deadline_seconds", b"_deadline_seconds", "contact", b"contact", "deadline_seconds", b"deadline_seconds"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_deadline_seconds", b"_deadline_seconds", "cameras", b"cameras", "contact", b"contact", "deadline_seconds", b"deadline_seconds", "vehicle_id", b"vehicle_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_deadline_seconds", b"_deadline_seconds", "cameras", b"cameras", "contact", b"contact", "deadline_seconds", b"deadline_seconds", "ride_number", b"ride_number", "vehicle_id", b"vehicle_id"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_deadline_seconds", b"_deadline_seconds"]) -> typing.Literal["deadline_seconds"] | None: ...
 
 Global___Opening: typing_extensions.TypeAlias = Opening
@@ -83,7 +89,10 @@ class CameraResult(google.protobuf.message.Message):
 
     CAMERA_FIELD_NUMBER: builtins.int
     RESULT_FIELD_NUMBER: builtins.int
+    STAND_IN_FIELD_NUMBER: builtins.int
     camera: builtins.str
+    stand_in: builtins.bool
+    """The vehicle's last empty view stood in for the before photo."""
     @property
     def result(self) -> leftbehind.v1.result_pb2.PairResult: ...
     def __init__(
@@ -91,15 +100,16 @@ class CameraResult(google.protobuf.message.Message):
         *,
         camera: builtins.str = ...,
         result: leftbehind.v1.result_pb2.PairResult | None = ...,
+        stand_in: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["result", b"result"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["camera", b"camera", "result", b"result"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["camera", b"camera", "result", b"result", "stand_in", b"stand_in"]) -> None: ...
 
 Global___CameraResult: typing_extensions.TypeAlias = CameraResult
 
 @typing.final
 class RideResult(google.protobuf.message.Message):
-    """One revision of a ride's verdict. A revision never changes."""
+    """One revision of a ride's verdict. A revision never changes, but for its items' `gone_time`."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -114,6 +124,7 @@ class RideResult(google.protobuf.message.Message):
     DETAIL_FIELD_NUMBER: builtins.int
     ITEMS_FIELD_NUMBER: builtins.int
     CAMERAS_FIELD_NUMBER: builtins.int
+    OWNER_UNCERTAIN_FIELD_NUMBER: builtins.int
     ride_id: builtins.str
     vehicle_id: builtins.str
     revision: builtins.int
@@ -124,6 +135,8 @@ class RideResult(google.protobuf.message.Message):
     reason: leftbehind.v1.result_pb2.Reason.ValueType
     """Set only with an inconclusive verdict."""
     detail: builtins.str
+    owner_uncertain: builtins.bool
+    """A stand-in was used, so anything found may be an earlier passenger's. Tell staff alone."""
     @property
     def contact(self) -> google.protobuf.struct_pb2.Value: ...
     @property
@@ -148,8 +161,9 @@ class RideResult(google.protobuf.message.Message):
         detail: builtins.str = ...,
         items: collections.abc.Iterable[leftbehind.v1.result_pb2.Item] | None = ...,
         cameras: collections.abc.Iterable[Global___CameraResult] | None = ...,
+        owner_uncertain: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["contact", b"contact", "decide_time", b"decide_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cameras", b"cameras", "contact", b"contact", "decide_time", b"decide_time", "detail", b"detail", "event_id", b"event_id", "items", b"items", "reason", b"reason", "revision", b"revision", "ride_id", b"ride_id", "vehicle_id", b"vehicle_id", "verdict", b"verdict"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cameras", b"cameras", "contact", b"contact", "decide_time", b"decide_time", "detail", b"detail", "event_id", b"event_id", "items", b"items", "owner_uncertain", b"owner_uncertain", "reason", b"reason", "revision", b"revision", "ride_id", b"ride_id", "vehicle_id", b"vehicle_id", "verdict", b"verdict"]) -> None: ...
 
 Global___RideResult: typing_extensions.TypeAlias = RideResult

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aleftbehind/v1/status.proto\x12\rleftbehind.v1\"\xac\x01\n\x06Status\x12\x10\n\x08problems\x18\x01 \x03(\t\x12)\n\tprocesses\x18\x02 \x03(\x0b\x32\x16.leftbehind.v1.Process\x12$\n\x06queues\x18\x03 \x03(\x0b\x32\x14.leftbehind.v1.Queue\x12)\n\x08\x66ullness\x18\x04 \x01(\x0b\x32\x17.leftbehind.v1.Fullness\x12\x14\n\x0c\x64\x65\x61\x64_letters\x18\x05 \x01(\r\"i\n\x07Process\x12\x0f\n\x07service\x18\x01 \x01(\t\x12\x0c\n\x04host\x18\x02 \x01(\t\x12\x0f\n\x07release\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05ready\x18\x05 \x01(\x08\x12\x10\n\x08problems\x18\x06 \x03(\t\"A\n\x05Queue\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x10\n\x08messages\x18\x02 \x01(\r\x12\x16\n\x0eoldest_seconds\x18\x03 \x01(\x01\";\n\x08\x46ullness\x12\x0f\n\x07\x62\x61\x63klog\x18\x01 \x01(\x01\x12\x0e\n\x06memory\x18\x02 \x01(\x01\x12\x0e\n\x06photos\x18\x03 \x01(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aleftbehind/v1/status.proto\x12\rleftbehind.v1\"\xe0\x01\n\x06Status\x12\x10\n\x08problems\x18\x01 \x03(\t\x12)\n\tprocesses\x18\x02 \x03(\x0b\x32\x16.leftbehind.v1.Process\x12$\n\x06queues\x18\x03 \x03(\x0b\x32\x14.leftbehind.v1.Queue\x12)\n\x08\x66ullness\x18\x04 \x01(\x0b\x32\x17.leftbehind.v1.Fullness\x12\x14\n\x0c\x64\x65\x61\x64_letters\x18\x05 \x01(\r\x12\x16\n\x0e\x66\x61ulty_cameras\x18\x06 \x01(\r\x12\x1a\n\x12unwatched_vehicles\x18\x07 \x01(\r\"i\n\x07Process\x12\x0f\n\x07service\x18\x01 \x01(\t\x12\x0c\n\x04host\x18\x02 \x01(\t\x12\x0f\n\x07release\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05ready\x18\x05 \x01(\x08\x12\x10\n\x08problems\x18\x06 \x03(\t\"A\n\x05Queue\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x10\n\x08messages\x18\x02 \x01(\r\x12\x16\n\x0eoldest_seconds\x18\x03 \x01(\x01\";\n\x08\x46ullness\x12\x0f\n\x07\x62\x61\x63klog\x18\x01 \x01(\x01\x12\x0e\n\x06memory\x18\x02 \x01(\x01\x12\x0e\n\x06photos\x18\x03 \x01(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,11 +32,11 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'leftbehind.v1.status_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_STATUS']._serialized_start=46
-  _globals['_STATUS']._serialized_end=218
-  _globals['_PROCESS']._serialized_start=220
-  _globals['_PROCESS']._serialized_end=325
-  _globals['_QUEUE']._serialized_start=327
-  _globals['_QUEUE']._serialized_end=392
-  _globals['_FULLNESS']._serialized_start=394
-  _globals['_FULLNESS']._serialized_end=453
+  _globals['_STATUS']._serialized_end=270
+  _globals['_PROCESS']._serialized_start=272
+  _globals['_PROCESS']._serialized_end=377
+  _globals['_QUEUE']._serialized_start=379
+  _globals['_QUEUE']._serialized_end=444
+  _globals['_FULLNESS']._serialized_start=446
+  _globals['_FULLNESS']._serialized_end=505
 # @@protoc_insertion_point(module_scope)

@@ -29,7 +29,12 @@ class Status(google.protobuf.message.Message):
     QUEUES_FIELD_NUMBER: builtins.int
     FULLNESS_FIELD_NUMBER: builtins.int
     DEAD_LETTERS_FIELD_NUMBER: builtins.int
+    FAULTY_CAMERAS_FIELD_NUMBER: builtins.int
+    UNWATCHED_VEHICLES_FIELD_NUMBER: builtins.int
     dead_letters: builtins.int
+    faulty_cameras: builtins.int
+    unwatched_vehicles: builtins.int
+    """Those with a trigger that no capture process watches just now."""
     @property
     def problems(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """What needs attention, each as a sentence. Empty when all is well."""
@@ -48,9 +53,11 @@ class Status(google.protobuf.message.Message):
         queues: collections.abc.Iterable[Global___Queue] | None = ...,
         fullness: Global___Fullness | None = ...,
         dead_letters: builtins.int = ...,
+        faulty_cameras: builtins.int = ...,
+        unwatched_vehicles: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["fullness", b"fullness"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["dead_letters", b"dead_letters", "fullness", b"fullness", "problems", b"problems", "processes", b"processes", "queues", b"queues"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dead_letters", b"dead_letters", "faulty_cameras", b"faulty_cameras", "fullness", b"fullness", "problems", b"problems", "processes", b"processes", "queues", b"queues", "unwatched_vehicles", b"unwatched_vehicles"]) -> None: ...
 
 Global___Status: typing_extensions.TypeAlias = Status
 

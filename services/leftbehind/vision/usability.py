@@ -24,6 +24,8 @@ TEXTURED = 0.008
 # Correlation above which a cell shows the same thing in both photos.
 AGREEING = 0.4
 LEAST_SHARPNESS = 0.26
+# The share of cells that must be textured.
+LEAST_SHOWN = 0.02
 
 
 class Fault(Enum):
@@ -45,7 +47,7 @@ class Finding:
 def judge(photos: PhotoPair, after_to_before: Homography) -> Finding | None:
     """The gravest thing wrong with two photos, if anything is."""
     before, after = photos.aligned(after_to_before)
-    views = _View("after", after), _View("before", before)
+    views = View("after", after), View("before", before)
     findings = [
         *(
             Finding(
@@ -60,7 +62,16 @@ def judge(photos: PhotoPair, after_to_before: Homography) -> Finding | None:
     return min(findings, key=lambda finding: finding.worth_analysing, default=None)
 
 
-def _exposure_findings(view: "_View") -> Iterator[Finding]:
+def blinding_fault(picture: Picture) -> Fault | None:
+    """Why one picture shows nothing of the cabin, if it does not."""
+    view = View("only", picture)
+    for finding in _exposure_findings(view):
+        if not finding.worth_analysing:
+            return finding.fault
+    return Fault.LENS_COVERED if (view.contrast > TEXTURED).mean() < LEAST_SHOWN else None
+
+
+def _exposure_findings(view: "View") -> Iterator[Finding]:
     # Infrared views of a cabin at night have up to 70% of their pixels below level 16.
     near_black = view.share_below(20) > 0.95
     if near_black or view.share_below(14) > 0.82:
@@ -70,7 +81,7 @@ def _exposure_findings(view: "_View") -> Iterator[Finding]:
         yield Finding(Fault.TOO_BRIGHT, f"the {view.name} photo is blown out", blown < 0.7)
 
 
-def _view_findings(after: "_View", before: "_View", unseen: float) -> Iterator[Finding]:
+def _view_findings(after: "View", before: "View", unseen: float) -> Iterator[Finding]:
     first, second = evened(after.texture), evened(before.texture)
     spread = np.sqrt(_cell_means(first * first) * _cell_means(second * second) + 1e-6)
     agrees = _cell_means(first * second) / spread > AGREEING
@@ -88,7 +99,7 @@ def _view_findings(after: "_View", before: "_View", unseen: float) -> Iterator[F
         lost = ~agrees & (other.contrast > TEXTURED) & (view.contrast < 0.3 * other.contrast)
         shown = (view.contrast > TEXTURED).mean()
         only_blurred = same_shapes and view.sharpness < LEAST_SHARPNESS <= other.sharpness
-        if (shown < 0.02 or (shown < 0.2 and agreement < 0.3)) and not only_blurred:
+        if (shown < LEAST_SHOWN or (shown < 0.2 and agreement < 0.3)) and not only_blurred:
             yield Finding(Fault.LENS_COVERED, covered)
         if view.sharpness < max(LEAST_SHARPNESS, 0.55 * other.sharpness):
             blurred = f"the {view.name} photo is badly blurred"
@@ -111,7 +122,7 @@ def _cell_means(plane: Plane) -> Plane:
     return cv2.resize(plane, cells, interpolation=cv2.INTER_AREA)
 
 
-class _View:
+class View:
     """The measures of one photo."""
 
     def __init__(self, name: str, picture: Picture) -> None:

@@ -6,9 +6,9 @@ from leftbehind.capture.admin.backup import backup
 from leftbehind.capture.admin.dead_letters import dead_letters, end_dead_letter
 from leftbehind.capture.admin.restore import restore
 from leftbehind.capture.admin.status import read_status
-from leftbehind.rides.ids import check_id
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import RefusedError
+from leftbehind.runtime.ids import check_id
 from leftbehind.runtime.keys import Keys, is_valid
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.rpc import CALLER, CallContext

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
+from leftbehind.capture.admin.vehicles import vehicles_with_photos
 from leftbehind.rides.store import erased_tags, ride_ids, ride_key
 from leftbehind.runtime.blobs.base import MissingBlobError
 from leftbehind.runtime.connection import run_script
@@ -53,6 +54,12 @@ async def backup(context: Context) -> AsyncIterator[BackupEntry]:
         yield BackupEntry(key=key)
     async for tag in erased_tags(context.redis):
         yield BackupEntry(erased_ride_tag=tag)
+    # Ahead of the rides, which may need their zones.
+    async for vehicle, photos in vehicles_with_photos(context):
+        totals.vehicles += 1
+        yield BackupEntry(vehicle=vehicle)
+        for photo in photos:
+            yield BackupEntry(photo=photo)
     async for ride_id in ride_ids(context.redis):
         ride, photos = await _ride_with_photos(context, ride_id)
         if ride is not None:

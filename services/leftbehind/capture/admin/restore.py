@@ -6,8 +6,10 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import partial
 
-from leftbehind.capture.photos import claim_photo, park_photo
-from leftbehind.rides.deletion import erase_ride
+from leftbehind.capture.admin.vehicles import add_vehicle
+from leftbehind.fleet.erasure import erase_ride
+from leftbehind.fleet.setup import send_for_analysis
+from leftbehind.fleet.store import find_vehicle
 from leftbehind.rides.record import catch_up
 from leftbehind.rides.store import check_not_erased, load_ride, mark_erased, ride_ids, save_ride
 from leftbehind.runtime.blobs.base import BLOB_KEY
@@ -15,8 +17,8 @@ from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import ConflictError, RefusedError
 from leftbehind.runtime.keys import Keys, is_valid
 from leftbehind.runtime.packing import FORMAT_VERSION, unpack
+from leftbehind.runtime.parking import claim_photo, park_photo
 from leftbehind.runtime.streams import (
-    PREPROCESS,
     QUEUES,
     RESULTS,
     REVIEWS,
@@ -53,6 +55,10 @@ async def restore(context: Context, entries: AsyncIterator[BackupEntry]) -> Back
             photos = [await _next_photo(entries) for _ in range(entry.ride.photo_count)]
             waiting.append((entry.ride, photos))
             waiting_bytes += sum(photo.ByteSize() for photo in photos)
+        elif entry.HasField("vehicle"):
+            photos = [await _next_photo(entries) for _ in range(entry.vehicle.photo_count)]
+            work = partial(add_vehicle, context, entry.vehicle, photos)
+            added.vehicles += await transact(context.redis, work)
         is_last = entry.HasField("totals")
         if is_last or len(waiting) == _RIDES_AT_ONCE or waiting_bytes > _BYTES_AT_ONCE:
             # A backup can list a ride twice.
@@ -105,7 +111,8 @@ async def _add_ride(
     # A vehicle that has been retrying gets in as soon as capture is up, ahead of its ride.
     if present is not None:
         for job in catch_up(record, present, time.time()):
-            transaction.send(PREPROCESS, job)
+            vehicle = await find_vehicle(context.redis, record.opening.vehicle_id)
+            send_for_analysis(transaction, job, vehicle)
     for photo in photos:
         claim_photo(transaction, await park_photo(context, photo.data, photo.blob_key))
     for view in record.views.values():

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 
+from leftbehind.capture.watching import unwatched_vehicle_ids
+from leftbehind.fleet.store import count_faulty_cameras
 from leftbehind.names import ServiceName
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import OUTAGES, describe
@@ -26,6 +28,8 @@ async def read_status(context: Context) -> Status:
             queues=await read_queues(context.redis, QUEUES.values()),
             fullness=await read_fullness(context),
             dead_letters=await context.redis.xlen(DEAD_LETTERS_KEY),
+            faulty_cameras=await count_faulty_cameras(context.redis),
+            unwatched_vehicles=len(await unwatched_vehicle_ids(context.redis)),
         )
     except OUTAGES as error:
         return Status(problems=[f"the store does not answer ({describe(error)})"])
@@ -41,6 +45,8 @@ def _problems(status: Status) -> Iterator[str]:
     for queue in status.queues:
         if queue.oldest_seconds > _LATE_SECONDS:
             yield f"a message has waited {queue.oldest_seconds:.0f} s on the {queue.stream} stream"
+    if status.unwatched_vehicles:
+        yield f"no capture process watches {status.unwatched_vehicles} vehicles with a trigger"
     fullness, cause = fullest(status.fullness)
     if fullness >= NEW_RIDES_FULLNESS:
         yield f"new rides are being refused: {cause}"
@@ -72,4 +78,7 @@ async def gauges(context: Context) -> list[Metric]:
         ready = {name.value: float(_ready_count(status, name)) for name in ServiceName}
         add("ready_processes", "Processes that can do their work", "component", ready)
         add("dead_letters", "Dead letters that are kept", None, {"": status.dead_letters})
+        add("faulty_cameras", "Cameras that have a fault", None, {"": status.faulty_cameras})
+        unwatched = {"": float(status.unwatched_vehicles)}
+        add("unwatched_vehicles", "Vehicles whose trigger no process runs", None, unwatched)
     return families

@@ -1,0 +1,1 @@
+"""Reads cameras, picks their best frames, and tells rides from what they show."""

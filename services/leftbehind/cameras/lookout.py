@@ -1,0 +1,75 @@
+"""Watches one vehicle's cameras, and gives the steps of its rides."""
+
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+
+from leftbehind.cameras.addresses import CameraError, Source, shown
+from leftbehind.cameras.feeds import Feed, open_feed
+from leftbehind.cameras.sights import Classifier, Sight
+from leftbehind.cameras.trigger import BLIND_SECONDS, Step, Trigger
+from leftbehind.cameras.video import is_file
+from leftbehind.vision.usability import Fault
+from leftbehind.vision.zones import Polygons
+
+LOOK_SECONDS = 1 / 3
+
+
+class Lookout:
+    def __init__(
+        self, sources: Mapping[str, Source], classify: Classifier, trigger: Trigger
+    ) -> None:
+        self.trigger = trigger
+        # By camera. They may be replaced at any time, from any thread.
+        self.zones: Mapping[str, Polygons] = {}
+        self._sources = sources
+        self._classify = classify
+        self._feeds: dict[str, Feed] = {}
+        self._seconds = 0.0
+
+    def steps(self, stopping: threading.Event) -> Iterator[Step]:
+        """Runs until told to stop, or until all its files end. Files alone run at full speed."""
+        is_live = not all(map(is_file, self._sources.values()))
+        with ExitStack() as feeds:
+            for name, source in self._sources.items():
+                try:
+                    self._feeds[name] = open_feed(source)
+                except CameraError as error:
+                    raise CameraError(f"{shown(source)}: {error}") from None
+                feeds.callback(self._feeds[name].close)
+            start_time = time.monotonic()
+            while not stopping.is_set():
+                yield from self.trigger.look(self._seconds, dict(self._sights()))
+                if all(feed.has_ended for feed in self._feeds.values()):
+                    yield from self.trigger.finish(self._seconds)
+                    return
+                self._seconds += LOOK_SECONDS
+                if is_live:
+                    stopping.wait(start_time + self._seconds - time.monotonic())
+                    self._seconds = time.monotonic() - start_time
+
+    def problems(self) -> dict[str, str]:
+        """For each camera that has been opened: why it gives no frames, or an empty text."""
+        return {name: feed.problem for name, feed in list(self._feeds.items())}
+
+    def outages(self) -> dict[str, Fault | None]:
+        """The cameras that have long shown nothing: why, or None where no frames come."""
+        outages = {}
+        for name, presence in self.trigger.presences.items():
+            if self._seconds - max(presence.seen_seconds, 0) >= BLIND_SECONDS:
+                latest = presence.latest
+                is_silent = latest is None or self._seconds - latest.seconds >= BLIND_SECONDS / 2
+                outages[name] = None if latest is None or is_silent else latest.fault
+        return outages
+
+    def seeing(self) -> list[str]:
+        """The cameras that have lately shown the cabin."""
+        presences = self.trigger.presences.items()
+        return [name for name, p in presences if self._seconds - p.seen_seconds < BLIND_SECONDS]
+
+    def _sights(self) -> Iterator[tuple[str, Sight]]:
+        for name, feed in self._feeds.items():
+            if (frame := feed.take(self._seconds)) is not None:
+                earlier, zones = self.trigger.presences[name].latest, self.zones.get(name, ())
+                yield name, Sight.of(frame, self._seconds, earlier, self._classify, zones)

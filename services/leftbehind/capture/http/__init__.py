@@ -1,0 +1,1 @@
+"""Capture's HTTP calls. Every failure is JSON with one field, `error`."""

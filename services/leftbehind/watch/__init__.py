@@ -1,0 +1,1 @@
+"""`leftbehind watch`: the virtual trigger in the vehicle, with a spool for when it is offline."""
