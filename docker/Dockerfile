@@ -1,7 +1,7 @@
 # Three images, chosen with --target. Build from the checkout's root, as `make images` does.
 #
-#   slim  capture, preprocess, watershed and notifier, and inference in front of a RayService
-#   cpu   any service: adds ONNX Runtime, Ray and the weights
+#   slim  preprocess, watershed, notifier, capture without cameras, inference before a RayService
+#   cpu   any service: adds ONNX Runtime, Ray, PyAV and the weights
 #   cuda  adds PyTorch, whose wheels carry CUDA's libraries
 
 ARG BASE=python:3.11.13-slim-bookworm

@@ -42,7 +42,7 @@ services:
       --maxmemory-policy noeviction --stream-node-max-entries 1 --slowlog-max-len 0
     volumes: ["redis:/data"]
   capture:
-    <<: *slim
+    <<: *cpu
     command: [serve, capture]
     ports: ["127.0.0.1:8080:8080", "127.0.0.1:50051:50051"]
   preprocess: {<<: *slim, command: [serve, preprocess]}

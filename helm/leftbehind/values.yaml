@@ -59,6 +59,11 @@ model:
   # Any volume source, such as `persistentVolumeClaim: {claimName: models, readOnly: true}`.
   volume: {}
 
+cameras:
+  # Lets capture pull from cameras and watch them. It then runs the cpu image, and can reach what
+  # networkPolicy.egress allows. Give it a tenth of a core for each camera that it watches.
+  enabled: false
+
 photos:
   # s3://BUCKET/PREFIX. If empty, photos are kept in Redis, which suits a trial. It can be set later,
   # but then neither changed nor rolled back.
@@ -227,7 +232,7 @@ networkPolicy:
   clients: []
   monitoring: []
   # Egress rules for the pods that need something outside the release: the webhook, a bucket, an
-  # outside Redis or a trace collector. The other pods can reach only DNS and the release.
+  # outside Redis, cameras or a trace collector. The other pods can reach only DNS and the release.
   egress:
     - {}
 

@@ -88,7 +88,9 @@ async def test_a_restore_changes_no_ride_that_is_there_and_revives_none(fleet, b
 
     assert backup.stat().st_mode & 0o077 == 0
     for done in (present, erased):
-        assert done.stdout.startswith("added 0 rides, 0 photos and 0 keys, of 1 rides, 2 photos")
+        assert done.stdout.startswith(
+            "added 0 rides, 0 photos, 0 vehicles and 0 keys, of 1 rides, 2 photos"
+        )
     assert len(await fleet.alerts()) == 1
     assert stored_photos(context) == []
 

@@ -4,11 +4,11 @@ import grpc
 import pytest
 
 from leftbehind.capture import door
-from leftbehind.capture.photos import park_photo
 from leftbehind.client import ServerError
 from leftbehind.runtime import connection
 from leftbehind.runtime.errors import OutageError, OverloadError
 from leftbehind.runtime.load import read_fullness
+from leftbehind.runtime.parking import park_photo
 from leftbehind.runtime.settings import Settings
 from leftbehind.runtime.timers import TIMERS_KEY
 from tests.support.cabins import noise_photo

@@ -59,6 +59,7 @@ def test_only_the_pods_that_need_the_outside_can_reach_it():
         } - {"check"}
 
     assert going_out() == {"notifier"}
+    assert going_out(cameras={"enabled": True}) == {"notifier", "capture"}
     assert going_out(model={"name": "s3://a/b"}) == {"notifier", "inference", "refine"}
     assert going_out(photos={"bucket": "s3://a"}) == set(ServiceName)
 
@@ -77,6 +78,8 @@ def test_the_defaults_need_no_operator_and_run_the_neural_images_only_where_need
         "refine",
     }
     assert images["capture"] == f"leftbehind:{version('leftbehind')}-slim"
+    with_cameras = of_kind(rendered(cameras={"enabled": True}), "Deployment")
+    assert "-cpu" in str(with_cameras["taxi-leftbehind-capture"])
 
 
 def test_values_reach_the_services_as_they_were_typed():

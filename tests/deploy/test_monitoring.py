@@ -23,6 +23,8 @@ HEALTHY = {
     'failures_total{stream="webhook"}': "0+1x60",
     'work_seconds_count{stream="webhook"}': "0+100x60",
     "dead_letters{}": "0x60",
+    "faulty_cameras{}": "0x60",
+    "unwatched_vehicles{}": "0x60",
     'verdicts_total{verdict="clear"}': "0+90x60",
     'verdicts_total{verdict="inconclusive"}': "0+10x60",
 }
@@ -36,6 +38,8 @@ TROUBLES = {
     "SlowVerdicts": ('deciding_seconds_bucket{le="0.5"}', "0+50x60"),
     "WebhookFailing": ('failures_total{stream="webhook"}', "0+500x60"),
     "DeadLetters": ("dead_letters{}", "1x60"),
+    "CamerasFaulty": ("faulty_cameras{}", "1x60"),
+    "VehiclesUnwatched": ("unwatched_vehicles{}", "1x60"),
     "ManyInconclusive": ('verdicts_total{verdict="inconclusive"}', "0+50x60"),
 }
 

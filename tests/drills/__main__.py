@@ -7,14 +7,16 @@ from pathlib import Path
 import yaml
 
 from tests.drills.backup import backup
+from tests.drills.cameras import cameras
 from tests.drills.cluster import cluster
 from tests.drills.failures import failover, kills, outage
 from tests.drills.load import burst, soak
 from tests.drills.mixed import mixed
+from tests.drills.things import things
 
 DRILLS = {
     drill.__name__: drill
-    for drill in (cluster, mixed, kills, outage, failover, backup, burst, soak)
+    for drill in (cluster, mixed, kills, outage, failover, backup, burst, soak, cameras, things)
 }
 
 parser = argparse.ArgumentParser("python -m tests.drills", description=__doc__)

@@ -103,7 +103,7 @@ class Fleet:
     calls: int = 0
 
     def __enter__(self):
-        self.client = Client(self.grpc, self.key, timeout_seconds=60)
+        self.client = Client(self.grpc, self.key, timeout_seconds=60, patience_seconds=0)
         self.web = httpx.Client(
             base_url=f"{self.http}/v1/rides/",
             headers={"authorization": f"Bearer {self.key}"},

@@ -100,7 +100,7 @@ def soak(folder, number=10_000, **settings):
         early, late = max(series[1:4]), min(series[-2:])
         expect(late < early * (1 + _SLACK_SHARE) + _SLACK_MB, f"{name} grows: {series} MB")
     expect(keys_left < 30, f"{keys_left} keys outlast the rides")
-    expect(not photos_left, f"{photos_left} photos outlast the rides")
+    expect(photos_left <= 2, f"{photos_left} photos outlast the rides, of a car with two cameras")
     pairs = sum(len(ride.cameras) for ride in fleet.sent[first:])
     return figures | {
         "pairs a second": round(pairs / seconds, 1),

@@ -77,12 +77,20 @@ async def test_a_fleet_can_keep_photos_of_people_for_longer(running):
         await eventually(is_gone)
 
 
-async def test_so_does_an_occupied_cabins_photo_that_never_found_its_pair(fleet):
-    await fleet.open(["left", "right"], deadline_seconds=0)
-    await fleet.http.put("r/photos/right/after", content=noise_photo(2))
-    await fleet.photograph(OCCUPIED, "left")
+@pytest.mark.parametrize(("timeout_seconds", "left"), [(3600, [0, 2]), (1e-6, [0])])
+async def test_an_occupied_cabins_photo_waits_for_its_pair_as_long_as_a_ride_would(
+    running, timeout_seconds, left
+):
+    async with running(ride_timeout_seconds=timeout_seconds) as fleet:
+        await fleet.open(["left", "right"], deadline_seconds=0)
+        await fleet.http.put("r/photos/right/after", content=noise_photo(2))
+        await fleet.photograph(OCCUPIED, "left")
 
-    assert await kept(fleet) == [0]
+        async def has_settled():
+            verdicts = [alert["verdict"] for alert in await fleet.alerts()]
+            return "occupied" in verdicts and await kept(fleet) == left
+
+        await eventually(has_settled)
 
 
 async def test_another_before_photo_does_not_unsettle_an_occupied_ride(fleet):

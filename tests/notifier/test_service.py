@@ -133,18 +133,19 @@ async def test_an_alerts_picture_is_its_own_or_none(fleet):
     assert (await fleet.http.get(url)).status_code == 404
 
 
-async def test_a_clear_rides_photos_are_deleted_and_its_verdict_stays(running, context):
+async def test_a_clear_rides_verdict_and_empty_view_outlast_its_other_photos(running, context):
     async with running(keep_photos_seconds=0.1) as fleet:
         await fleet.open()
         await fleet.photograph(CLEAR)
-        await eventually(lambda: not stored_photos(context))
+        await eventually(lambda: len(stored_photos(context)) == 1)
 
         repeat = await fleet.http.put("r/photos/left/after", content=noise_photo(1))
         retake = await fleet.http.put("r/photos/left/after?take=2", content=noise_photo(2))
 
     assert repeat.json()["verdict"] == "clear"
     assert retake.status_code == 409
-    assert stored_photos(context) == []
+    (empty_view,) = (context.settings.data_dir / "photos").glob("*/*")
+    assert empty_view.read_bytes() == noise_photo(1)
 
 
 async def test_an_old_ride_leaves_nothing_even_if_its_analysis_comes_again(running, context):

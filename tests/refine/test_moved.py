@@ -8,29 +8,7 @@ from leftbehind.pipeline import Pipeline
 from leftbehind.results import verdict_name
 from leftbehind.vision.likeness import Imprint, placing_onto
 from tests.support.cabins import iou, pixels, retaken, true_mask
-
-SIZE = (960, 720)
-
-
-def centre(scene):
-    return np.argwhere(true_mask(scene)).mean(axis=0)[::-1]
-
-
-def placing(scene, at, degrees):
-    matrix = cv2.getRotationMatrix2D(centre(scene).tolist(), degrees, 1)
-    matrix[:, 2] += at - centre(scene)
-    return matrix
-
-
-def cabin_with(*things):
-    picture = pixels("bag", "before")
-    for scene, at, degrees in things:
-        layers = pixels(scene), true_mask(scene).astype(np.float32)
-        thing, cover = (
-            cv2.warpAffine(layer, placing(scene, at, degrees), SIZE) for layer in layers
-        )
-        picture = cv2.blendLinear(thing, picture, cover, 1 - cover)
-    return picture
+from tests.support.scenes import SIZE, cabin_with, placing
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from leftbehind.names import MAX_CAMERAS
 from leftbehind.results import inconclusive, reason_name, verdict_name
 from leftbehind.rides import record as rides
 from leftbehind.rides.policy import Policy
@@ -132,7 +133,7 @@ def test_the_same_item_in_another_place_is_no_news_but_a_second_one_is():
     assert not says_the_same(one, other)
 
 
-RIDES = st.lists(st.sampled_from(STATES), min_size=1, max_size=rides.MAX_CAMERAS)
+RIDES = st.lists(st.sampled_from(STATES), min_size=1, max_size=MAX_CAMERAS)
 
 
 @given(RIDES, st.booleans(), st.floats(0, 2000))
@@ -170,7 +171,6 @@ def test_the_highest_takes_are_analysed_in_any_order_of_arrival(arrivals):
     ("states", "goes_early"),
     [
         (["clear"], True),
-        (["occupied"], True),
         (["items"], False),
         (["dark"], False),
         (["occupied", "items"], False),
@@ -181,6 +181,12 @@ def test_photos_go_early_only_if_nobody_can_still_need_them(states, goes_early):
     end_time = POLICY.photos_end_time(decided(ride_with(*states), 30))
 
     assert end_time == (START + 30 + POLICY.keep_photos_seconds if goes_early else None)
+
+
+def test_an_occupied_rides_before_photo_waits_for_a_retake_that_is_hours_late():
+    end_time = POLICY.photos_end_time(decided(ride_with("occupied"), 30))
+
+    assert end_time == START + 30 + POLICY.ride_timeout_seconds
 
 
 def test_photos_stay_while_a_retake_is_analysed():

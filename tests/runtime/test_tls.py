@@ -31,7 +31,7 @@ async def reaches(addresses, tls):
 
     def over_grpc():
         with (
-            Client(addresses["grpc"], API_KEY, tls=tls) as client,
+            Client(addresses["grpc"], API_KEY, tls=tls, patience_seconds=0) as client,
             pytest.raises(ServerError) as caught,
         ):
             client.get_ride("none")

@@ -37,8 +37,10 @@ PHONE = PairResult(
 
 
 class Fleet:
-    def __init__(self, context, addresses, http, receiver):
-        self.context, self.addresses, self.http, self.receiver = context, addresses, http, receiver
+    def __init__(self, context, addresses, http, api, receiver):
+        self.context, self.addresses, self.receiver = context, addresses, receiver
+        # Relative to /v1/rides/, and to /v1/.
+        self.http, self.api = http, api
 
     async def open(self, cameras=("left",), ride="r", **more):
         body = {"vehicle_id": "cab-7", "cameras": cameras, **more}
@@ -49,12 +51,13 @@ class Fleet:
             sent = await self.http.put(f"{ride}/photos/{camera}/{path}", content=noise_photo(seed))
             sent.raise_for_status()
 
-    async def analyse(self, finding):
+    async def analyse(self, finding, sketch=b""):
         """Settles the next pair."""
         leases = Leases(self.context.redis, PREPROCESS.key, 600, 600)
         (entry,) = await eventually(lambda: leases.take_new(1))
         job, transaction = unpack(Job, entry.body), Transaction(self.context.redis)
         job.analysis.result.CopyFrom(finding)
+        job.analysis.sketch = sketch
         transaction.send(NOTIFIER, job)
         transaction.acknowledge(PREPROCESS, entry.id, entry.ride)
         await transaction.commit()
@@ -81,7 +84,7 @@ class Fleet:
         """One of the Python client's methods."""
 
         def call():
-            with AdminClient(self.addresses["grpc"], key) as client:
+            with AdminClient(self.addresses["grpc"], key, patience_seconds=0) as client:
                 return getattr(client, method)(*arguments)
 
         return await asyncio.to_thread(call)
@@ -93,14 +96,17 @@ class Fleet:
         return done
 
 
+def _client(base_url):
+    return httpx.AsyncClient(base_url=base_url, headers=AUTHORIZED, timeout=None, verify=False)
+
+
 @asynccontextmanager
-async def running_fleet(context, receiver, **settings):
+async def running_fleet(context, receiver, capture_port=0, **settings):
     settings = {"webhook_url": receiver.url, "webhook_secret": WEBHOOK_SECRET} | settings
     async with (
-        serving(capture.open_service, context, **settings) as addresses,
+        serving(capture.open_service, context, port=capture_port, **settings) as addresses,
         serving(notifier.open_service, context, **settings),
-        httpx.AsyncClient(
-            base_url=f"http://{addresses['http']}/v1/rides/", headers=AUTHORIZED, timeout=None
-        ) as http,
+        _client(f"http://{addresses['http']}/v1/rides/") as http,
+        _client(f"http://{addresses['http']}/v1/") as api,
     ):
-        yield Fleet(context, addresses, http, receiver)
+        yield Fleet(context, addresses, http, api, receiver)

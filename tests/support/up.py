@@ -91,7 +91,7 @@ class Up:
         return self.process.wait(PATIENCE_SECONDS)
 
     def client(self, api_key: str = API_KEY) -> AdminClient:
-        return AdminClient(self.grpc, api_key, PATIENCE_SECONDS)
+        return AdminClient(self.grpc, api_key, PATIENCE_SECONDS, patience_seconds=0)
 
     def descendants(self) -> list[psutil.Process]:
         return psutil.Process(self.process.pid).children(recursive=True)

@@ -1,6 +1,9 @@
 import json
+import os
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
 import pytest
@@ -13,6 +16,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from leftbehind.client import Client, ServerError
 from leftbehind.demo.show import SCENES
 from leftbehind.names import ServiceName
+from leftbehind.rides.public import ride_to_json
 from leftbehind.samples import PICTURES
 from leftbehind.v1 import result_pb2 as results
 from leftbehind.v1.inference_pb2 import FindChangesRequest
@@ -24,8 +28,10 @@ from leftbehind.v1.refine_pb2_grpc import RefineServiceStub
 from leftbehind.v1.watershed_pb2 import ProposeRequest
 from leftbehind.v1.watershed_pb2_grpc import WatershedServiceStub
 from leftbehind.vision.photos import MAX_PHOTO_BYTES, PhotoError, decode
-from tests.support.cabins import pair_bytes
-from tests.support.up import leftbehind
+from tests.support.cabins import pair_bytes, retaken
+from tests.support.scenes import cabin_with, with_cases
+from tests.support.tools import ROOT, tool
+from tests.support.up import environment, leftbehind
 from tests.support.waiting import until
 from tests.support.webhook import API_KEY, AUTHORIZED
 
@@ -165,7 +171,7 @@ def test_the_client_explains_what_went_wrong(up, client):
         stranger.compare(before, after)
     with Client(up.address("refine"), API_KEY) as lost, pytest.raises(ServerError, match="is not"):
         lost.compare(before, after)
-    nowhere = Client(f"unix://{up.data_dir}/nothing", API_KEY)
+    nowhere = Client(f"unix://{up.data_dir}/nothing", API_KEY, patience_seconds=0)
     with nowhere, pytest.raises(ServerError, match="unreachable"):
         nowhere.compare(before, after)
 
@@ -197,3 +203,46 @@ def test_a_second_up_on_the_same_folder_is_refused(up):
 
     assert run.returncode == 2
     assert "another leftbehind is using" in run.stderr
+
+
+@pytest.mark.parametrize("example", ["curl.sh", "grpcurl.sh", "async_client.py"])
+def test_the_examples_run(up, example):
+    program = sys.executable if example.endswith(".py") else tool(example.removesuffix(".sh"))
+    variables = environment(api_key=API_KEY)
+    variables["PATH"] = os.pathsep.join([str(Path(program).parent), variables["PATH"]])
+    photos = [PICTURES / "phone" / f"{side}.jpg" for side in ("before", "after")]
+    command = [ROOT / "examples" / example, up.http if example == "curl.sh" else up.grpc, example]
+
+    done = subprocess.run([*command, *photos], env=variables, capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
+    assert "phone" in done.stdout
+
+
+@pytest.mark.parametrize("place", ["rear", (415, 455, 545, 625), None])
+def test_the_drivers_phone_is_registered_from_a_photo_and_stays_quiet(client, place):
+    vehicle, empty = f"cab-{type(place).__name__}", cabin_with()
+
+    def ride(number, after):
+        ride_id = f"{vehicle}-{number}"
+        client.open_ride(ride_id, vehicle, ["rear"], ride_number=number)
+        client.add_photo(ride_id, "rear", "before", retaken(empty))
+        client.add_photo(ride_id, "rear", "after", retaken(after, seed=1))
+        until(lambda: client.get_ride(ride_id).revision)
+        return ride_to_json(client.get_ride(ride_id))
+
+    def register(name, pattern):
+        showing = with_cases(empty, (pattern, (480, 540), 5))
+        photo = showing[440:640, 400:560] if place is None else showing
+        return client.add_thing(vehicle, name, retaken(photo), place)
+
+    ride(1, empty)
+    assert register("phone", 1).things == ["phone"]
+    with pytest.raises(ServerError, match="too plain"):
+        register("black-phone", None)
+
+    quiet = ride(2, with_cases(empty, (1, (680, 540), 200)))
+    assert (quiet["verdict"], quiet["drivers_things"][0]["name"]) == ("clear", "phone")
+    assert client.thing_picture(vehicle, "phone").startswith(b"\xff\xd8")
+    client.delete_thing(vehicle, "phone")
+    assert ride(3, with_cases(empty, (1, (680, 540), 200)))["verdict"] == "items"

@@ -1,5 +1,6 @@
 # About 1,000 taxis: photos in a bucket, the chart's own Redis, CPUs only.
 webhook: {url: "https://dispatch.example/hooks/leftbehind"}
+cameras: {enabled: true}
 photos: {bucket: "s3://fleet-photos/leftbehind"}
 s3: {region: eu-west-1, existingSecret: fleet-s3}
 redis:

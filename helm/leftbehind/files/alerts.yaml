@@ -55,6 +55,16 @@ groups:
         expr: max by (namespace, job) (leftbehind_dead_letters{job="leftbehind"}) > 0
         labels: {severity: warning}
         annotations: {summary: "{{ $value }} messages were given up on."}
+      - alert: LeftbehindCamerasFaulty
+        expr: max by (namespace, job) (leftbehind_faulty_cameras{job="leftbehind"}) > 0
+        for: 30m
+        labels: {severity: info}
+        annotations: {summary: "{{ $value }} cameras have gone dark, blurred, askew or silent."}
+      - alert: LeftbehindVehiclesUnwatched
+        expr: max by (namespace, job) (leftbehind_unwatched_vehicles{job="leftbehind"}) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "Nothing watches {{ $value }} vehicles, so their rides go unseen."}
       - alert: LeftbehindManyInconclusive
         expr: >-
           sum by (namespace, job)

@@ -2,7 +2,7 @@
 {{- $it := list $ $service }}
 {{- $isRelay := and (eq $service "inference") $.Values.inference.kuberay.enabled }}
 {{- $runsRay := and (eq $service "inference") (not $isRelay) }}
-{{- $runsModel := or $runsRay (eq $service "refine") }}
+{{- $runsModel := or $runsRay (eq $service "refine") (and (eq $service "capture") ($.Values.cameras).enabled) }}
 {{- $gpus := ternary (int $.Values.inference.gpus) 0 $runsRay }}
 {{- $image := ternary (ternary "cuda" "cpu" (gt $gpus 0)) "slim" $runsModel }}
 {{- $resources := deepCopy ($own.resources | default dict) }}

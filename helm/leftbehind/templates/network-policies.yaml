@@ -60,7 +60,7 @@ spec:
     - to: [{{ toJson $release }}, {{ toJson $rayPods }}]
     - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
     {{- /* Ray's autoscaler calls the Kubernetes API. */}}
-    {{- if or (and $isService $allGoOut) $fetchesModel (has $component (list "notifier" "ray" "check")) }}
+    {{- if or (and $isService $allGoOut) $fetchesModel (and (eq $component "capture") ($.Values.cameras).enabled) (has $component (list "notifier" "ray" "check")) }}
     {{- range $policy.egress }}
     - {{ toJson . }}
     {{- end }}

@@ -30,7 +30,6 @@ _RTSP = {
 # The driver gives the nearest size that the camera has.
 _USB = {"video_size": "1280x720"}
 _CAUSES = {
-    av.error.ExitError: f"it sent nothing for {SILENCE_SECONDS} seconds",
     av.error.HTTPUnauthorizedError: "it refused the user name or password",
     av.error.HTTPNotFoundError: "it has no stream at that path",
     av.error.InvalidDataError: "it is not a video that can be read",
@@ -50,10 +49,16 @@ def video_frames(source: Source) -> Generator[Frame, None, None]:
         options = {"format": "v4l2", "options": _USB, "timeout": SILENCE_SECONDS}
     else:
         options = {"format": "rtsp", "options": _RTSP, "timeout": SILENCE_SECONDS}
+    heard_time = time.monotonic()
     try:
         with av.open(source, "r", **options) as container:
-            yield from _whole_frames(container)
+            for frame in _whole_frames(container):
+                yield frame
+                heard_time = time.monotonic()
     except av.FFmpegError as error:
+        # FFmpeg reports a timeout as whatever it was doing at the time.
+        if time.monotonic() - heard_time >= SILENCE_SECONDS:
+            raise CameraError(f"it sent nothing for {SILENCE_SECONDS} seconds") from None
         # The error's own text has the whole address.
         raise CameraError(_CAUSES.get(type(error), str(error.strerror).lower())) from None
 

@@ -35,7 +35,7 @@ from leftbehind.vision.pair import Photo
 # Different things of one kind reach 0.73.
 LEAST_MARKINGS_AGREEMENT = 0.82
 # Low, since a twin that is only imagined costs an alert, and one that is missed hides an item.
-LEAST_TWIN_LIKENESS = 0.55
+LEAST_TWIN_LIKENESS = 0.48
 MOST_TWIN_AREA_RATIO = 3.3
 MOST_TWIN_LEADS = 12
 # In sides of the thing's box, and at least as a share of the photo's long side.
@@ -71,23 +71,29 @@ def _look_of(recogniser: OnnxNetwork, packed: bytes) -> Appearance:
 def _matches(thing: Thing, old: Appearance, second_look: OnnxNetwork) -> bool:
     new = thing.appearance
     assert new
-    if (
-        new.descriptor @ old.descriptor < LEAST_NETWORK_LIKENESS
-        or palette_gap(new.imprint, old.imprint) > MOST_PALETTE_GAP
-    ):
-        return False
-    placing = placing_onto(new.imprint, old.imprint)
-    agreement = markings_agreement(new.picture, new.region, old.picture, old.region, placing)
-    return agreement >= LEAST_MARKINGS_AGREEMENT and explains(old, thing, second_look)
+    return (
+        float(new.descriptor @ old.descriptor) >= LEAST_NETWORK_LIKENESS
+        and palette_gap(new.imprint, old.imprint) <= MOST_PALETTE_GAP
+        and _agreement(new, old) >= LEAST_MARKINGS_AGREEMENT
+        and explains(old, thing, second_look)
+    )
+
+
+def _agreement(one: Appearance, other: Appearance) -> float:
+    placing = placing_onto(one.imprint, other.imprint)
+    return markings_agreement(one.picture, one.region, other.picture, other.region, placing)
 
 
 def _has_twin(thing: Thing, others: Sequence[Thing], after: Photo, networks: Networks) -> bool:
     """The driver's own may have lain in view all along, which makes this one a passenger's."""
-    assert thing.appearance
-    descriptor = thing.appearance.descriptor
+    own = thing.appearance
+    assert own
 
     def is_alike(look: Appearance | None) -> bool:
-        return look is not None and bool(look.descriptor @ descriptor >= LEAST_TWIN_LIKENESS)
+        if look is None:
+            return False
+        likeness = (float(look.descriptor @ own.descriptor) + _agreement(own, look)) / 2
+        return likeness >= LEAST_TWIN_LIKENESS
 
     return any(is_alike(other.appearance) for other in others) or any(
         is_alike(_look_in(box, after, networks))

@@ -35,7 +35,7 @@ class Health:
         self._context = context
         self._rpc = rpc
         self._addresses = addresses
-        self._is_announced = False
+        self.is_announced = False
         # Whether Redis and the photo store have been found to be the right ones.
         self.is_checked = False
         self.presence = Presence(context.redis, service.name)
@@ -59,9 +59,9 @@ class Health:
         await self.presence.say(
             ready, service.model_version(), [obstacle, *(c.problem for c in self._consumers)]
         )
-        if ready and not self._is_announced:
+        if ready and not self.is_announced:
             _announce(self._addresses, context.settings.ready_file)
-            self._is_announced = True
+            self.is_announced = True
 
 
 def _announce(addresses: Mapping[str, str], ready_file: Path | None) -> None:

@@ -24,7 +24,7 @@ from leftbehind.runtime.rpc import RpcServer, join_address
 from leftbehind.runtime.settings import Settings
 from leftbehind.runtime.tls import Certificate
 
-_TICK_SECONDS = 0.5
+_TICK_SECONDS, _STARTING_TICK_SECONDS = 0.5, 0.05
 _CERTIFICATE_SECONDS = 2
 
 
@@ -81,10 +81,14 @@ async def serve(service: Service, context: Context) -> None:
 
     async def work() -> None:
         while not health.is_checked and not stopping.is_set():
-            await pause(stopping, 0.05)
+            await pause(stopping, _STARTING_TICK_SECONDS)
         await asyncio.gather(
             *(task() for task in service.tasks), *(consumer.run() for consumer in consumers)
         )
+
+    async def tick() -> None:
+        await health.tick()
+        await pause(stopping, _TICK_SECONDS if health.is_announced else _STARTING_TICK_SECONDS)
 
     async def renew_certificate() -> None:
         if certificate is not None:
@@ -115,7 +119,7 @@ async def serve(service: Service, context: Context) -> None:
         try:
             await asyncio.gather(
                 leave(),
-                repeat(health.tick, stopping, _TICK_SECONDS),
+                repeat(tick, stopping),
                 repeat(context.blobs.check, stopping, _TICK_SECONDS),
                 renew_certificate(),
                 *(serve_http(*page, access, context) for page in pages),
