@@ -184,3 +184,17 @@ def test_camera_check_takes_a_login_from_a_variable_and_prints_none(tmp_path, mo
 
     assert "sees nobody" in fit.stdout
     assert (wrong.returncode, "s3cret" in wrong.stderr) == (2, False)
+
+
+@pytest.mark.parametrize("size", [(32, 24), (1920, 160)])
+def test_a_video_of_an_odd_size_and_a_damaged_spool_stop_nothing(size, tmp_path, monkeypatch):
+    source = write_video(tmp_path / "odd.mp4", [(cv2.resize(CABIN, size), 0.5)])
+    (tmp_path / "cab.sqlite").write_bytes(b"damaged" * 1000)
+    monkeypatch.setenv("LEFTBEHIND_API_KEY", "key")
+    nowhere = f"--server=unix://{tmp_path}/nothing"
+
+    done = leftbehind("watch", source, "--vehicle=cab", f"--spool={tmp_path}", nowhere)
+
+    assert done.returncode == 0
+    assert "the spool is damaged" in done.stdout
+    assert len(list(tmp_path.glob("cab.damaged-*"))) == 1

@@ -14,8 +14,15 @@ from leftbehind.cameras.sights import Sight
 from leftbehind.cameras.trigger import Step, Trigger
 
 CABIN = np.random.default_rng(0).integers(40, 200, (64, 96, 3), np.uint8)
+PERSON = np.random.default_rng(1).integers(20, 120, CABIN.shape, np.uint8)
 # Whether a person is in the picture, and whether the classifier sees one.
-STATES = {"empty": (0, 0), "person": (1, 1), "overlooked": (1, 0), "frozen": (0, 0)}
+STATES = {
+    "empty": (0, 0),
+    "person": (1, 1),
+    "overlooked": (1, 0),
+    "missed": (1, 0),
+    "frozen": (0, 0),
+}
 
 
 @dataclass
@@ -28,7 +35,11 @@ class Frame:
             return np.zeros_like(CABIN)
         is_there, is_seen = STATES[self.state]
         picture = CABIN + np.uint8(0 if self.state == "frozen" else round(self.seconds * 3) % 2)
-        picture[20:, :40] //= 1 + is_there
+        if is_there:
+            picture[10:, :60] = PERSON[10:, :60]
+        if self.state == "missed":
+            # The street has changed behind a window.
+            picture[:10, 60:] //= 2
         picture[0, 0] = is_seen
         return picture
 
@@ -36,7 +47,7 @@ class Frame:
         return json.dumps([self.state, round(self.seconds, 1)]).encode()
 
 
-def run(*scenes, last=None, occupied_verdicts=0):
+def run(*scenes, last=None, occupied_verdicts=0, is_offline=False):
     """A scene is a state, or one for each camera with None for no frame, and then its seconds."""
     names = "ab"[: len(scenes[0]) - 1]
     trigger, steps, looks = Trigger("cab", names, last), [], 0
@@ -51,7 +62,7 @@ def run(*scenes, last=None, occupied_verdicts=0):
                 if state
             }
             steps += trigger.look(now, sights)
-            if step := trigger.awaited:
+            if not is_offline and (step := trigger.awaited):
                 trigger.hear(step, step.take <= occupied_verdicts)
     return steps
 
@@ -86,8 +97,26 @@ RIDE = [("empty", 20), ("person", 60)]
         pytest.param([*RIDE, ("empty", 8), ("person", 40), ("empty", 3)], TWO_RIDES, id="a rank"),
         pytest.param([*RIDE, ("empty", 40), ("person", 5), ("empty", 3)], TWO_RIDES, id="too late"),
         pytest.param([("empty", 9), (None, 20), ("empty", 9)], [], id="a short outage"),
-        pytest.param([("empty", 9), ("dark", 90), ("empty", 9)], ONE_RIDE, id="an unseen ride"),
-        pytest.param([("dark", 90), ("empty", 9)], [], id="a dark start"),
+        pytest.param([("empty", 9), ("dark", 90), ("empty", 11)], ONE_RIDE, id="an unseen ride"),
+        pytest.param([("empty", 9), ("frozen", 200), ("empty", 11)], ONE_RIDE, id="a freeze"),
+        pytest.param(
+            [("empty", 9), (None, 90), ("person", 0.33), ("empty", 11)], ONE_RIDE, id="a glimpse"
+        ),
+        pytest.param(
+            [
+                ("empty", 9),
+                ("dark", 90),
+                ("empty", 3),
+                ("person", 2),
+                ("dark", 200),
+                ("person", 2),
+                ("empty", 1),
+                ("dark", 3),
+            ],
+            ONE_RIDE,
+            id="a light that is on while the door is open",
+        ),
+        pytest.param([("dark", 90), ("empty", 20)], [], id="a dark start"),
     ],
 )
 def test_rides_are_told_from_what_a_camera_shows(scenes, expected):
@@ -95,10 +124,10 @@ def test_rides_are_told_from_what_a_camera_shows(scenes, expected):
 
 
 def test_the_before_photo_is_from_well_ahead_of_the_passenger_and_the_after_photo_from_behind():
-    start, end = run(*RIDE, ("empty", 3))
+    start, end = run(("empty", 70), ("person", 10), ("empty", 3))
 
     assert shown(start)[0] == shown(end)[0] == "empty"
-    assert 20 - 11 <= shown(start)[1] <= 20 - 4
+    assert 70 - 41 <= shown(start)[1] <= 70 - 19
     assert shown(end)[1] >= 80 + 1
     assert (start.ride_id, start.cameras) == (end.ride_id, ("a",))
 
@@ -143,8 +172,38 @@ def test_one_camera_that_loses_the_passenger_does_not_end_the_ride_but_cannot_ho
     assert list(run(*ride, (None, "empty", 70))[-1].photos) == ["b"]
 
 
-def test_a_frozen_camera_gives_its_before_photo_again():
-    start, end = run(("empty", "frozen", 9), ("person", "frozen", 9), ("empty", "frozen", 3))
+def test_when_it_is_back_its_passenger_is_not():
+    ride = [("empty", "empty", 9), ("person", "person", 9), ("person", None, 70)]
+
+    assert takes(run(*ride, ("empty", None, 9), ("empty", "empty", 20))) == ONE_RIDE
+
+
+def test_no_after_photo_is_from_before_an_outage():
+    _, unseen = run(("empty", 20), (None, 300), ("empty", 11))
+    _, seen = run(
+        ("empty", "empty", 20), ("person", None, 120), ("empty", None, 1.4), ("empty", "empty", 3)
+    )
+
+    assert shown(unseen)[1] >= 320
+    assert shown(seen, "b")[1] >= 140
+
+
+@pytest.mark.parametrize("verdicts", [{"occupied_verdicts": 1}, {"is_offline": True}])
+def test_a_ride_that_was_ended_on_a_missed_passenger_goes_on(verdicts):
+    steps = run(*RIDE, ("missed", 3), ("person", 60), ("empty", 3), **verdicts)
+
+    assert takes(steps) == [*ONE_RIDE, (1, 2)]
+
+
+def test_but_with_no_verdict_the_next_passenger_still_has_a_ride():
+    steps = run(*RIDE, ("empty", 5), ("person", 60), ("empty", 3), is_offline=True)
+
+    assert takes(steps) == TWO_RIDES
+
+
+def test_a_camera_that_freezes_during_the_ride_gives_its_before_photo_again():
+    ride = [("empty", "empty", 9), ("person", "empty", 3), ("person", "frozen", 15)]
+    start, end = run(*ride, ("empty", "frozen", 3))
 
     assert [end.photos[name] == start.photos[name] for name in "ab"] == [False, True]
 

@@ -128,6 +128,34 @@ async def test_retakes_stop_when_the_next_ride_starts(fleet, cameras):
     assert await queued(fleet.context.redis, PREPROCESS) == []
 
 
+async def test_calls_that_come_rides_late_pull_nothing(fleet, cameras):
+    for ride, number in (("forgotten", 6), ("next", 7), ("latest", 8), ("stale", 5)):
+        await fleet.call("start_ride", ride, "cab-7", (), None, None, number)
+    await pulls_done(fleet)
+    asked = len(cameras[0].authorizations)
+
+    for ride in ("forgotten", "stale"):
+        await fleet.call("end_ride", ride)
+    await pulls_done(fleet)
+
+    assert len(cameras[0].authorizations) == asked
+    assert not (await get_ride(fleet.context.redis, "stale")).views
+
+
+async def test_a_photo_in_which_the_trigger_saw_somebody_is_never_clear(fleet, cameras, test_data):
+    await fleet.call("start_ride", "r", "cab-7", ["left"])
+    await pulls_done(fleet)
+    cameras[0].picture = shrink(with_passenger(cabin_with(), test_data), 480)
+    await fleet.call("end_ride", "r")
+    await fleet.analyse(CLEAR)
+    assert [alert["verdict"] for alert in await fleet.alerts()] == ["inconclusive"]
+
+    cameras[0].picture = EMPTY
+    await fleet.analyse(CLEAR)
+
+    assert (await fleet.alerts())[-1]["verdict"] == "clear"
+
+
 async def test_one_process_watches_a_vehicle_and_another_takes_over_mid_ride(
     running, context, test_data
 ):

@@ -1,12 +1,13 @@
 import asyncio
 import json
+from collections import defaultdict
 
 import grpc
 import pytest
 from structlog.testing import capture_logs
 
 from leftbehind.client import Client, ServerError
-from leftbehind.v1 import admin_pb2, capture_pb2
+from leftbehind.v1 import admin_pb2, capture_pb2, vehicle_pb2
 from tests.support.cabins import noise_photo
 from tests.support.fleet import CLEAR, PHONE
 from tests.support.services import stored_photos
@@ -14,8 +15,10 @@ from tests.support.waiting import eventually
 from tests.support.webhook import API_KEY, WEBHOOK_SECRET
 
 OPENING = {"vehicle_id": "cab-7", "cameras": ["left"]}
-UPLOADS = {"OpenRide", "AddPhoto"}
-RIDES = {"GetRide", "GetItemPicture", "EraseRide", "WatchRides", "Compare"}
+UPLOADS = {"OpenRide", "AddPhoto", "EndRide", "GetVehicle"}
+RIDES = {"StartRide", "CancelRide", "EraseRide", "RedeliverRide", "Compare"}
+RESULTS = {"GetRide", "GetItemPicture", "WatchRides", "ListResults"}
+VEHICLES = {"SetZones", "AddThing", "GetThingPicture", "DeleteThing", "ListCameraFaults"}
 
 
 def bearing(secret):
@@ -30,30 +33,28 @@ async def new_key(fleet, *rights):
     ("rights", "allowed"),
     [
         (["vehicle", "cab-7"], UPLOADS),
-        (["fleet"], UPLOADS | RIDES | {"GetStatus"}),
-        (["monitor"], {"GetStatus", "metrics"}),
+        (["fleet"], UPLOADS | RIDES | RESULTS | VEHICLES | {"GetStatus"}),
+        (["monitor"], {"GetStatus", "ListCameraFaults", "metrics"}),
     ],
 )
 async def test_a_role_may_make_its_own_calls_and_no_others(fleet, rights, allowed):
     key, over_grpc = bearing(await new_key(fleet, *rights)), set()
+    await fleet.open(ride="cab-7")
     async with grpc.aio.insecure_channel(fleet.addresses["grpc"]) as channel:
-        for file in (capture_pb2, admin_pb2):
+        for file in (capture_pb2, vehicle_pb2, admin_pb2):
             (api,) = file.DESCRIPTOR.services_by_name.values()
             for method in api.methods:
-                # A cursor that is no cursor ends a watch, and means nothing to the other calls.
-                request = b"\x0a\x01?" if method.name == "WatchRides" else b""
+                # As the first field: a ride, a vehicle, or no cursor, which ends a watch.
                 call = channel.unary_unary(f"/{api.full_name}/{method.name}")
-                code = await call(request, metadata=tuple(key.items())).code()
+                code = await call(b"\x0a\x05cab-7", metadata=tuple(key.items())).code()
                 if code != grpc.StatusCode.PERMISSION_DENIED:
                     over_grpc.add(method.name)
+    names = defaultdict(lambda: "cab-7", phase="after", index=0)
     routes = {
-        "OpenRide": ("PUT", "r"),
-        "AddPhoto": ("PUT", "r/photos/left/after"),
-        "GetRide": ("GET", "r"),
-        "GetItemPicture": ("GET", "r/items/0/picture"),
-        "EraseRide": ("DELETE", "r"),
-        "metrics": ("GET", "../../metrics"),
-    }
+        call["operationId"].title().replace("_", ""): (verb, "../.." + path.format_map(names))
+        for path, calls in (await fleet.api.get("../openapi.json")).json()["paths"].items()
+        for verb, call in calls.items()
+    } | {"metrics": ("GET", "../../metrics")}
     over_http = {
         name
         for name, route in routes.items()

@@ -2,8 +2,9 @@
 
 import pytest
 
+from leftbehind.rides import policy
 from tests.support.cabins import noise_photo
-from tests.support.fleet import CLEAR, PHONE
+from tests.support.fleet import CLEAR, OCCUPIED, PHONE
 from tests.support.waiting import eventually
 
 
@@ -23,8 +24,9 @@ async def test_a_ride_that_ends_with_no_photos_expires_at_its_deadline(running, 
 
 
 async def test_a_cancelled_ride_raises_no_alert_and_keeps_no_later_photo(fleet):
-    await fleet.open()
     assert (await fleet.http.post("r/cancel")).status_code == 204
+    await fleet.alerts()
+    await fleet.open()
     await fleet.upload()
 
     assert await fleet.alerts() == []
@@ -102,6 +104,31 @@ async def test_but_a_late_photo_does_not_wait_for_ever_for_the_rest(running):
 
         await eventually(lambda: len(fleet.receiver.deliveries) == 2)
         assert await verdicts(fleet) == [(1, "inconclusive"), (2, "items")]
+
+
+@pytest.mark.parametrize(("other_retake", "last"), [(PHONE, "items"), (None, "clear")])
+async def test_one_cameras_retake_waits_a_moment_for_the_others(
+    fleet, monkeypatch, other_retake, last
+):
+    monkeypatch.setattr(policy, "OTHER_RETAKES_SECONDS", 3600 if other_retake else 0.3)
+    await fleet.open(["left", "right"])
+    await fleet.photograph(OCCUPIED, "left")
+    await fleet.photograph(CLEAR, "right")
+    await fleet.alerts()
+
+    await fleet.photograph(CLEAR, "left", take=2)
+    await fleet.alerts()
+    if other_retake:
+        await fleet.photograph(other_retake, "right", take=2)
+
+    await eventually(lambda: len(fleet.receiver.deliveries) == 2)
+    assert await verdicts(fleet) == [(1, "occupied"), (2, last)]
+
+
+async def test_a_deadline_that_is_no_number_is_refused(fleet):
+    body = '{"vehicle_id": "cab-7", "cameras": ["left"], "deadline_seconds": NaN}'
+
+    assert (await fleet.http.put("r", content=body)).status_code == 400
 
 
 async def test_a_vehicle_ends_its_own_rides_and_does_nothing_else_to_them(fleet):

@@ -24,6 +24,8 @@ def things(_folder, materials):
 
         def compare(look, setup, already=None, dice=dice, cabin=cabin, long_side=long_side):
             stage = Stage(materials, cabin, dice)
+            # That makes another cabin of it, and these pairs are all from one camera.
+            stage.light(recolour=False)
             for each, across, was_there in (
                 (already, (0.12, 0.36), True),
                 (look, (0.6, 0.86), False),

@@ -1,12 +1,14 @@
 """Stand-ins for a before photo, and items that nobody has picked up."""
 
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 import pytest
 
+from leftbehind.cameras.trigger import Step
 from leftbehind.results import inconclusive
 from leftbehind.runtime.streams import PREPROCESS
 from leftbehind.v1.result_pb2 import REASON_TOO_DARK, VERDICT_ITEMS, Box, Item, PairResult
+from leftbehind.watch.spool import Spool
 from tests.support.cabins import noise_photo
 from tests.support.fleet import CLEAR, OCCUPIED, PHONE
 from tests.support.redis_server import queued
@@ -82,15 +84,52 @@ async def test_the_true_before_photo_takes_its_place_and_names_the_owner(fleet):
     assert (result["revision"], result["owner_uncertain"], result["contact"]) == (2, False, "Ada")
 
 
-async def test_a_camera_with_its_own_before_photo_keeps_the_owner_certain(fleet):
+@pytest.mark.parametrize(("by_stand_in", "contact"), [(CLEAR, "Ada"), (PHONE, None)])
+async def test_the_owner_is_certain_only_if_no_item_rests_on_a_stand_in(
+    fleet, by_stand_in, contact
+):
     await whole_ride(fleet, 1)
     await fleet.open(["left", "right"], contact="Ada", ride_number=2, deadline_seconds=2)
     await fleet.photograph(PHONE, "right", take=5)
     await fleet.http.put("r/photos/left/after", content=noise_photo(2))
-    await fleet.analyse(PHONE)
+    await fleet.analyse(by_stand_in)
 
     result = (await fleet.alerts())[-1]
-    assert (len(result["items"]), result["owner_uncertain"], result["contact"]) == (2, False, "Ada")
+    assert (result["owner_uncertain"], result["contact"]) == (contact is None, contact)
+
+
+async def test_an_occupied_rides_after_photo_waits_for_the_true_before_photo(fleet):
+    await whole_ride(fleet, 1)
+    await ride_without_before(fleet, 2, OCCUPIED)
+
+    await fleet.http.put("r2/photos/left/before", content=noise_photo(9))
+
+    (job,) = await queued(fleet.context.redis, PREPROCESS)
+    assert await fleet.context.blobs.get(job.after_blob_key) == noise_photo(2)
+
+
+async def test_an_old_ride_does_not_bring_back_a_vehicle_that_was_deleted(running):
+    async with running(keep_photos_seconds=1) as fleet:
+        await whole_ride(fleet, 1)
+        await fleet.call("delete_vehicle", "cab-7")
+
+        await eventually(lambda: not stored_photos(fleet.context))
+        assert (await fleet.api.get("vehicles/cab-7")).status_code == 404
+
+
+async def test_a_vehicles_retake_for_a_closed_ride_becomes_a_ride_of_its_own(running, tmp_path):
+    async with running(keep_photos_seconds=0.1, deadline_seconds=0.1) as fleet:
+        await whole_ride(fleet, 1)
+        await eventually(lambda: len(stored_photos(fleet.context)) == 1)
+        with closing(Spool(tmp_path / "cab-7.sqlite", print)) as spool:
+            spool.add(Step("r1", 1, ("left",), 2, {"left": noise_photo(2)}))
+        flags = ("watch", "--vehicle=cab-7", f"--spool={tmp_path}")
+
+        refused, sent = await fleet.command(*flags, api_key="wrong"), await fleet.command(*flags)
+
+        assert (refused.returncode, sent.returncode) == (1, 0)
+        await fleet.analyse(PHONE)
+        assert [alert["verdict"] for alert in await fleet.alerts()] == ["clear", "items"]
 
 
 @asynccontextmanager
@@ -159,7 +198,7 @@ async def test_an_item_stays_with_its_ride_which_notes_when_it_is_gone(fleet, ow
     await whole_ride(fleet, 1, PHONE)
     await whole_ride(fleet, 2, own)
 
-    job = await fleet.analyse(search)
+    job = await fleet.analyse(search, purpose="search")
 
     assert [alert["ride_id"] for alert in await fleet.alerts()] == ["r1", "r2"]
     assert await fleet.context.blobs.get(job.after_blob_key) == noise_photo(2)

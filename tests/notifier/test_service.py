@@ -148,11 +148,13 @@ async def test_a_clear_rides_verdict_and_empty_view_outlast_its_other_photos(run
     assert empty_view.read_bytes() == noise_photo(1)
 
 
-async def test_an_old_ride_leaves_nothing_even_if_its_analysis_comes_again(running, context):
+async def test_an_old_ride_leaves_only_an_empty_view_even_if_its_analysis_comes_again(
+    running, context
+):
     async with running(keep_rides_seconds=0.1) as fleet:
         await fleet.open()
         job = await fleet.photograph(PHONE)
-        await eventually(lambda: not stored_photos(context))
+        await eventually(lambda: len(stored_photos(context)) == 1)
         await send(context.redis, NOTIFIER, job)
 
         assert len(await fleet.alerts()) == 1

@@ -15,7 +15,7 @@ AS_IT_IS = Calibration()
 
 
 def thing(confidence=0.99, label="phone", area=100, x=0, vote=1):
-    return Thing(Outline((SQUARE + np.int32([x, 0]),)), confidence, label, area, None, vote)
+    return Thing(Outline((SQUARE + np.int32([x, 0]),)), confidence, label, area, person_vote=vote)
 
 
 def decided(*new, calibration=AS_IT_IS, sensitivity=0.5):

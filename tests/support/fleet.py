@@ -51,11 +51,13 @@ class Fleet:
             sent = await self.http.put(f"{ride}/photos/{camera}/{path}", content=noise_photo(seed))
             sent.raise_for_status()
 
-    async def analyse(self, finding, sketch=b""):
-        """Settles the next pair."""
-        leases = Leases(self.context.redis, PREPROCESS.key, 600, 600)
-        (entry,) = await eventually(lambda: leases.take_new(1))
-        job, transaction = unpack(Job, entry.body), Transaction(self.context.redis)
+    async def analyse(self, finding, sketch=b"", purpose="ride"):
+        """Settles the next pair of that purpose, and passes over any other."""
+        leases, job = Leases(self.context.redis, PREPROCESS.key, 600, 600), Job()
+        while not job.HasField(purpose):
+            (entry,) = await eventually(lambda: leases.take_new(1))
+            job = unpack(Job, entry.body)
+        transaction = Transaction(self.context.redis)
         job.analysis.result.CopyFrom(finding)
         job.analysis.sketch = sketch
         transaction.send(NOTIFIER, job)

@@ -113,7 +113,7 @@ def _advice(report: Report, fault: Fault | None) -> Iterator[str]:
         yield "the picture has too few pixels to show keys: use 640x480 or more"
     if (report.noise or 0) > MOST_NOISE:
         yield "the picture is noisy: add light, or lower the gain"
-    if report.frame_rate is not None and report.frame_rate < LEAST_FRAME_RATE:
+    if (report.frame_rate or 0) < LEAST_FRAME_RATE:
         yield f"the trigger needs {LEAST_FRAME_RATE} frames a second or more"
     if report.delay_seconds > MOST_DELAY_SECONDS:
         yield "the first picture is slow to come: have the camera send a key frame every second"

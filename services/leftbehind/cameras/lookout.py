@@ -10,10 +10,26 @@ from leftbehind.cameras.feeds import Feed, open_feed
 from leftbehind.cameras.sights import Classifier, Sight
 from leftbehind.cameras.trigger import BLIND_SECONDS, Step, Trigger
 from leftbehind.cameras.video import is_file
+from leftbehind.v1.vehicle_pb2 import (
+    CAMERA_FAULT_BLOWN_OUT,
+    CAMERA_FAULT_COVERED,
+    CAMERA_FAULT_DARK,
+    CAMERA_FAULT_FROZEN,
+    CAMERA_FAULT_SILENT,
+    CAMERA_FAULT_UNSPECIFIED,
+    CameraFault,
+)
 from leftbehind.vision.usability import Fault
 from leftbehind.vision.zones import Polygons
 
 LOOK_SECONDS = 1 / 3
+# What else keeps the trigger from using frames that come is that they never change.
+_FAULTS = {
+    Fault.TOO_DARK: CAMERA_FAULT_DARK,
+    Fault.TOO_BRIGHT: CAMERA_FAULT_BLOWN_OUT,
+    Fault.LENS_COVERED: CAMERA_FAULT_COVERED,
+    None: CAMERA_FAULT_FROZEN,
+}
 
 
 class Lookout:
@@ -53,20 +69,20 @@ class Lookout:
         """For each camera that has been opened: why it gives no frames, or an empty text."""
         return {name: feed.problem for name, feed in list(self._feeds.items())}
 
-    def outages(self) -> dict[str, Fault | None]:
-        """The cameras that have long shown nothing: why, or None where no frames come."""
-        outages = {}
+    def faults(self) -> dict[str, "CameraFault.ValueType"]:
+        """Why each camera has long shown nothing, or unspecified for one that shows the cabin."""
+        faults = {}
         for name, presence in self.trigger.presences.items():
-            if self._seconds - max(presence.seen_seconds, 0) >= BLIND_SECONDS:
-                latest = presence.latest
-                is_silent = latest is None or self._seconds - latest.seconds >= BLIND_SECONDS / 2
-                outages[name] = None if latest is None or is_silent else latest.fault
-        return outages
-
-    def seeing(self) -> list[str]:
-        """The cameras that have lately shown the cabin."""
-        presences = self.trigger.presences.items()
-        return [name for name, p in presences if self._seconds - p.seen_seconds < BLIND_SECONDS]
+            latest = presence.latest
+            if self._seconds - presence.seen_seconds < BLIND_SECONDS:
+                faults[name] = CAMERA_FAULT_UNSPECIFIED
+            elif self._seconds < BLIND_SECONDS:
+                continue
+            elif latest is None or self._seconds - latest.seconds >= BLIND_SECONDS / 2:
+                faults[name] = CAMERA_FAULT_SILENT
+            else:
+                faults[name] = _FAULTS[latest.fault]
+        return faults
 
     def _sights(self) -> Iterator[tuple[str, Sight]]:
         for name, feed in self._feeds.items():

@@ -14,10 +14,14 @@ SETTLING_SECONDS = 3
 # Nobody leaves without changing the picture: more likely the classifier has lost a still sitter.
 UNSEEN_DEPARTURE_SECONDS = 20
 LEAST_DEPARTURE_CHANGE = 0.015
+# At night, the cabin may be lit and empty only until the door shuts.
+LEAST_LIT_SECONDS = 0.6
 # The before photo is one to two times this old, so that a bag that is put in first is not in it.
-LEAD_SECONDS = 5
-# One sight speaks for no more time than this, however long the gap before it.
-LONGEST_STEP_SECONDS = 0.5
+LEAD_SECONDS = 20
+# Sights further apart than this have a gap between them, and the second speaks for a glimpse.
+GAP_SECONDS, GLIMPSE_SECONDS = 2.5, 0.3
+# A live sensor never gives the very same picture for this long.
+FROZEN_SECONDS = 30
 CHOICES = 3
 
 
@@ -25,9 +29,10 @@ class Presence:
     def __init__(self, is_occupied: bool = False) -> None:
         self.is_occupied = is_occupied
         self.latest: Sight | None = None
-        # When the cabin was last seen at all, and a person in it.
-        self.seen_seconds = self.person_seconds = -math.inf
+        # When the cabin was last seen at all, and a person in it, and when the picture changed.
+        self.seen_seconds = self.person_seconds = self.changed_seconds = -math.inf
         self._evidence = 0.0
+        # The latest unbroken run of empty sights: how long it is, and its end.
         self._empty_seconds = 0.0
         self._empty: deque[Sight] = deque(maxlen=CHOICES)
         self._occupied: deque[Sight] = deque(maxlen=2 * CHOICES)
@@ -35,51 +40,78 @@ class Presence:
 
     def see(self, sight: Sight) -> None:
         """A sight that shows nothing, in a tunnel or behind a coat, leaves all as it is."""
-        self.latest = sight
+        earlier, self.latest = self.latest, sight
+        if earlier is None or sight.digest != earlier.digest:
+            self.changed_seconds = sight.seconds
+        step = sight.seconds - self.seen_seconds
         if sight.fault is not None:
-            self._empty.clear()
-            return
-        step = min(sight.seconds - self.seen_seconds, LONGEST_STEP_SECONDS)
-        self.seen_seconds = sight.seconds
-        if sight.is_occupied:
-            self.person_seconds = sight.seconds
-            self._evidence = min(self._evidence + step, ARRIVAL_SECONDS)
-            self._empty_seconds = 0
-            self._empty.clear()
-            self._occupied.append(sight)
-            self.is_occupied |= self._evidence == ARRIVAL_SECONDS
-            return
-        self._evidence = max(self._evidence - step / 2, 0)
-        self._empty_seconds += step
-        self._empty.append(sight)
-        if self.is_occupied and self._empty_seconds >= self._seconds_to_depart(sight):
-            self.is_occupied, self._evidence = False, 0
-            self._occupied.clear()
-            self._befores.clear()
-        if not self.is_occupied and not self._evidence:
-            self._keep_before(sight)
+            if self.is_occupied and step >= DEPARTURE_SECONDS and self._left_before_dark():
+                self.forget_passenger()
+        elif not self.is_frozen:
+            if step > GAP_SECONDS or (earlier is not None and earlier.fault is not None):
+                self._break_run()
+                step = GLIMPSE_SECONDS
+            self.seen_seconds = sight.seconds
+            (self._see_person if sight.is_occupied else self._see_nobody)(sight, step)
 
     @property
-    def is_clear(self) -> bool:
-        """Whether it sees the cabin well just now, and nobody in it."""
-        return not self.is_occupied and bool(self._empty)
+    def is_frozen(self) -> bool:
+        latest = self.latest
+        return latest is not None and latest.seconds - self.changed_seconds >= FROZEN_SECONDS
+
+    def empty_for(self, seconds: float) -> float:
+        """For how long it has been seeing nobody, if it did so just before that time."""
+        is_recent = seconds - self.seen_seconds <= GAP_SECONDS + DEPARTURE_SECONDS
+        return self._empty_seconds if is_recent and not self.is_occupied else 0
 
     def before(self) -> Sight | None:
         return self._befores[0] if self._befores else None
 
-    def after(self) -> Sight | None:
+    def after(self, seconds: float) -> Sight | None:
         """A dark one will do, since its analysis then names the fault."""
-        return best(self._empty) if self._empty else self.latest
+        if self.latest is None or seconds - self.latest.seconds > GAP_SECONDS:
+            return None
+        return best(self._empty) if self.empty_for(seconds) else self.latest
 
-    def restart_befores(self, after: Sight) -> None:
+    def forget_passenger(self) -> None:
+        self.is_occupied, self._evidence = False, 0
+        self._occupied.clear()
+
+    def restart_befores(self, after: Sight | None) -> None:
         """What the last ride left must be in the next one's before photo."""
         self._befores.clear()
-        if after.fault is None and not after.is_occupied:
+        if after is not None and after.fault is None and not after.is_occupied:
             self._befores.append(after)
 
+    def _see_person(self, sight: Sight, step: float) -> None:
+        self.person_seconds = sight.seconds
+        self._evidence = min(self._evidence + step, ARRIVAL_SECONDS)
+        self.is_occupied |= self._evidence > 0.95 * ARRIVAL_SECONDS
+        self._occupied.append(sight)
+        self._break_run()
+
+    def _see_nobody(self, sight: Sight, step: float) -> None:
+        self._evidence = max(self._evidence - step / 2, 0)
+        self._empty_seconds += step
+        self._empty.append(sight)
+        if self.is_occupied and self._empty_seconds >= self._seconds_to_depart(sight):
+            self.forget_passenger()
+        if not self.is_occupied and not self._evidence:
+            self._keep_before(sight)
+
+    def _break_run(self) -> None:
+        self._empty_seconds = 0
+        self._empty.clear()
+
+    def _left_before_dark(self) -> bool:
+        return self._empty_seconds >= LEAST_LIT_SECONDS and self._shows_departure(self._empty[-1])
+
+    def _shows_departure(self, sight: Sight) -> bool:
+        changes = (sight.changed_share(earlier) for earlier in self._occupied)
+        return max(changes, default=1) >= LEAST_DEPARTURE_CHANGE
+
     def _seconds_to_depart(self, sight: Sight) -> float:
-        changes = [sight.changed_share(earlier) for earlier in self._occupied]
-        if changes and max(changes) < LEAST_DEPARTURE_CHANGE:
+        if not self._shows_departure(sight):
             return UNSEEN_DEPARTURE_SECONDS
         return DEPARTURE_SECONDS + (0 if sight.is_settled else SETTLING_SECONDS)
 

@@ -1,5 +1,6 @@
 """What one frame shows, and which of several makes the best photo."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -29,6 +30,7 @@ class Sight:
     # Why it shows nothing of the cabin, if it does not.
     fault: Fault | None
     is_occupied: bool
+    digest: int
     cells: Plane
     sharpness: float
     # By how many grey levels most of the picture differs from the sight before.
@@ -52,14 +54,23 @@ class Sight:
         unrest = np.inf if earlier is None else np.quantile(np.abs(cells - earlier.cells), 0.7)
         is_occupied = fault is None and classify(picture) >= 0.5
         sharpness = edges / (float(cells.mean()) + 10)
-        return cls(frame, seconds, fault, is_occupied, cells, sharpness, float(unrest))
+        return cls(
+            frame,
+            seconds,
+            fault,
+            is_occupied,
+            zlib.crc32(levels.data),
+            cells,
+            sharpness,
+            float(unrest),
+        )
 
     @property
     def is_settled(self) -> bool:
         return self.unrest <= _MOST_SETTLED_UNREST
 
-    def changed_share(self, other: "Sight", levels: float = _CHANGED_CELL) -> float:
-        return float((np.abs(self.cells - other.cells) > levels).mean())
+    def changed_share(self, other: "Sight") -> float:
+        return float((np.abs(self.cells - other.cells) > _CHANGED_CELL).mean())
 
 
 def best(sights: Sequence[Sight]) -> Sight:

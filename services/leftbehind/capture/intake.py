@@ -14,6 +14,7 @@ from leftbehind.fleet.setup import camera_setup, send_for_analysis, sourced_came
 from leftbehind.fleet.store import changing_vehicle, find_vehicle, watched_cameras
 from leftbehind.names import MAX_TAKE
 from leftbehind.rides import record as rides
+from leftbehind.rides.pulls import is_overtaken
 from leftbehind.rides.store import check_not_erased, load_ride, save_ride
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import OUTAGES, ConflictError, ForbiddenError, RefusedError
@@ -60,9 +61,10 @@ class Intake:
                     opening.cameras.extend(record.opening.cameras or sourced_cameras(vehicle))
                 check_opening(opening, caller)
                 await self._open(opening, transaction, record)
-                if is_new and not record.is_cancelled:
+                if is_new and not record.is_cancelled and not is_overtaken(record, vehicle):
                     record.ride_number = opening.ride_number or vehicle.ride_number + 1
                     vehicle.ride_number = max(vehicle.ride_number, record.ride_number)
+                    vehicle.previous_start_time = vehicle.start_time
                     record.start_time = vehicle.start_time = time.time()
                     vehicle.started_ride_id = ride_id if by_trigger else ""
                     if not by_trigger:
@@ -184,7 +186,10 @@ class Intake:
             return await transact(self._context.redis, work, self._replicas)
 
     async def _vehicle_of(self, record: RideRecord) -> VehicleRecord:
-        return await find_vehicle(self._context.redis, record.opening.vehicle_id)
+        """Ahead of the opening, a vehicle's own key says which it is."""
+        senders = (photo.vehicle_id for photo in rides.current_photos(record))
+        vehicle_id = record.opening.vehicle_id or max(senders, default="")
+        return await find_vehicle(self._context.redis, vehicle_id)
 
 
 def _check_startable(vehicle: VehicleRecord) -> None:

@@ -107,7 +107,7 @@ class Puller:
 
     def _is_timely(self, pull: Pull, record: RideRecord, vehicle: VehicleRecord) -> bool:
         retake_seconds = self._context.settings.retake_seconds
-        return is_timely(pull, record, vehicle.start_time, retake_seconds, time.time())
+        return is_timely(pull, record, vehicle, retake_seconds, time.time())
 
     async def _give_up(self, pull: Pull, cameras: set[str]) -> bool:
         def note_loss(record: RideRecord) -> None:

@@ -10,7 +10,7 @@ from leftbehind.cameras.lookout import Lookout
 from leftbehind.cameras.sights import Classifier
 from leftbehind.cameras.trigger import Step, Trigger
 from leftbehind.capture.intake import CAPTURE, Intake
-from leftbehind.fleet.health import note_outage, outage_fault
+from leftbehind.fleet.health import note_outage
 from leftbehind.fleet.store import changing_vehicle, watched_cameras
 from leftbehind.results import polygons_of
 from leftbehind.rides.pulls import is_analysed, is_occupied
@@ -21,7 +21,7 @@ from leftbehind.runtime.errors import OUTAGES, NotFoundError, OverloadError, Ref
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.transaction import Transaction, transact
 from leftbehind.v1.ride_pb2 import PHASE_AFTER, PHASE_BEFORE, Opening
-from leftbehind.v1.vehicle_pb2 import CAMERA_FAULT_UNSPECIFIED, CameraFault
+from leftbehind.v1.vehicle_pb2 import CameraFault
 from leftbehind.v1.vehicle_record_pb2 import VehicleRecord
 
 # Hours of rides, for which an outage of Redis is bridged in memory.
@@ -145,8 +145,7 @@ class WatchedVehicle:
         await self._intake.add_photos(CAPTURE, step.ride_id, phase, step.take or 1, step.photos)
 
     async def _report_outages(self) -> None:
-        outages = {name: outage_fault(fault) for name, fault in self._lookout.outages().items()}
-        outages |= dict.fromkeys(self._lookout.seeing(), CAMERA_FAULT_UNSPECIFIED)
+        outages = self._lookout.faults()
         if outages == self._outages:
             return
 

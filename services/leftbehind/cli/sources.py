@@ -26,7 +26,7 @@ def parse_source(text: str) -> Source:
     if "://" not in text:
         if not os.path.exists(text):  # noqa: PTH110 - Path.exists raises for a name that is too long.
             # It may be an address without its scheme, and hold a password.
-            name = text if "@" not in text and "?" not in text else "that"
+            name = "that" if set(text) & set("@?=&:") else text
             raise UsageError(f"{name} is no file or device, and an address starts like rtsp://")
         return Path(text)
     try:

@@ -53,7 +53,10 @@ def watch(
         signal.signal(number, lambda *_: stopping.set())
     file = (spool or data_dir() / "spool") / f"{vehicle}.sqlite"
     try:
-        with connected(server, _TIMEOUT_SECONDS) as client, closing(Spool(file)) as kept:
+        with (
+            connected(server, _TIMEOUT_SECONDS) as client,
+            closing(Spool(file, typer.echo)) as kept,
+        ):
             run.watch(client, vehicle, cameras, classify, kept, typer.echo, stopping)
     except CameraError as error:
         raise UsageError(error) from None

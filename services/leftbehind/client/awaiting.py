@@ -78,7 +78,7 @@ class AsyncClient(Connection):
                         cursor = answer.cursor
                         yield answer.result, cursor
                 except grpc.RpcError as error:
-                    await asyncio.sleep(patience.pause_after(self._explained(error)))
+                    await asyncio.sleep(patience.pause_after(self._explained(error, cursor)))
                 finally:
                     stream.cancel()
                 stream, cursor = await connect(cursor)

@@ -80,7 +80,7 @@ class Client(Connection):
                         cursor = answer.cursor
                         yield answer.result, cursor
                 except grpc.RpcError as error:
-                    time.sleep(patience.pause_after(self._explained(error)))
+                    time.sleep(patience.pause_after(self._explained(error, cursor)))
                 finally:
                     stream.cancel()
                 stream, cursor = connect(cursor)

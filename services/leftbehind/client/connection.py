@@ -18,6 +18,9 @@ _OPTIONS = (
     ("grpc.max_receive_message_length", 2**26),
     # The default grows to two minutes, for which a server that is back would go unnoticed.
     ("grpc.max_reconnect_backoff_ms", 2000),
+    # A watch is silent for long, and would not notice that a router has dropped its connection.
+    ("grpc.keepalive_time_ms", 60_000),
+    ("grpc.http2.max_pings_without_data", 0),
 )
 
 
@@ -76,5 +79,7 @@ class Connection:
             return library.insecure_channel(self._address, _OPTIONS)
         return library.secure_channel(self._address, self._credentials, _OPTIONS)
 
-    def _explained(self, error: grpc.RpcError) -> ServerError:
-        return explained(error, self._address, self._timeout)
+    def _explained(self, error: grpc.RpcError, cursor: str = "") -> ServerError:
+        failure = explained(error, self._address, self._timeout)
+        failure.cursor = cursor
+        return failure

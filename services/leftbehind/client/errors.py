@@ -20,6 +20,8 @@ class ServerError(Exception):
         self.code = code
         # Set where the server says that the same call may succeed after this long.
         self.retry_seconds = retry_seconds
+        # From a watch: where another must start, to miss nothing.
+        self.cursor = ""
 
     @property
     def may_pass(self) -> bool:

@@ -46,12 +46,14 @@ def stand_in_for(vehicle: VehicleRecord, record: RideRecord, camera: str) -> Sto
 
 def remember_empty_views(vehicle: VehicleRecord, record: RideRecord) -> list[str]:
     """Takes those of a decided ride. Returns the cameras whose view is now a newer one."""
-    if record.is_cancelled or is_occupied(record):
+    if record.is_cancelled:
         return []
     renewed, order, tag = [], order_of(record), ride_tag(record.ride_id)
     for name, view in record.views.items():
         is_held = view.after.blob_key in record.blob_keys
-        if is_held and _shows_empty_cabin(view) and has_room_for(vehicle, name):
+        # Of an occupied cabin, a view of items is kept anyway, and spares them a second alert.
+        may_stay = view.result.verdict == VERDICT_ITEMS or not is_occupied(record)
+        if is_held and may_stay and _shows_empty_cabin(view) and has_room_for(vehicle, name):
             empty = vehicle.cameras[name].empty_view
             if empty.blob_key != view.after.blob_key and not (
                 empty.blob_key and is_earlier(order, empty.order)

@@ -3,11 +3,10 @@
 from leftbehind.v1 import result_pb2 as results
 from leftbehind.v1 import vehicle_pb2 as faults
 from leftbehind.v1.record_pb2 import View
-from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, PairResult, Reason
+from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, PairResult
 from leftbehind.v1.vehicle_pb2 import CAMERA_FAULT_ASKEW, Camera, CameraFault
 from leftbehind.v1.vehicle_record_pb2 import CameraRecord, VehicleRecord
 from leftbehind.vision.sketch import is_same_view
-from leftbehind.vision.usability import Fault
 
 # One bad ride is a tunnel or a coat. This many in a row are the camera.
 RIDES_TO_REPORT = 3
@@ -20,12 +19,8 @@ _FAULTS = {
     results.REASON_CAMERA_FROZEN: faults.CAMERA_FAULT_FROZEN,
     results.REASON_PHOTO_DAMAGED: faults.CAMERA_FAULT_SILENT,
 }
-_OUTAGES = (
-    faults.CAMERA_FAULT_SILENT,
-    faults.CAMERA_FAULT_DARK,
-    faults.CAMERA_FAULT_BLOWN_OUT,
-    faults.CAMERA_FAULT_COVERED,
-)
+# A watched camera that shows the cabin again can still have these.
+_SUBTLE = (faults.CAMERA_FAULT_BLURRED, CAMERA_FAULT_ASKEW)
 
 
 def judge_camera(camera: CameraRecord, view: View, seen: PairResult, now: float) -> bool:
@@ -50,13 +45,6 @@ def judge_camera(camera: CameraRecord, view: View, seen: PairResult, now: float)
     return fault is not None or was_seen_well
 
 
-def outage_fault(blinding: Fault | None) -> "CameraFault.ValueType":
-    """For a camera that shows nothing: because of that fault, or because no frames come."""
-    if blinding is None:
-        return faults.CAMERA_FAULT_SILENT
-    return _FAULTS[Reason.Value(f"REASON_{blinding.name}")]
-
-
 def note_outage(camera: CameraRecord, fault: "CameraFault.ValueType", now: float) -> None:
     """For a watched camera, whose faults mean that there are no rides to judge it by."""
     if has_stale_zones(camera):
@@ -64,7 +52,7 @@ def note_outage(camera: CameraRecord, fault: "CameraFault.ValueType", now: float
     if fault:
         camera.latest_fault, camera.faulty_rides = fault, RIDES_TO_REPORT
         camera.first_fault_time = camera.first_fault_time or now
-    elif camera.latest_fault in _OUTAGES:
+    elif camera.latest_fault not in _SUBTLE:
         _absolve(camera)
 
 

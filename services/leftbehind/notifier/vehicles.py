@@ -1,6 +1,7 @@
 """What a ride takes from its vehicle, and what it leaves there for the next one."""
 
 import time
+import zlib
 from functools import partial
 
 from leftbehind.fleet import empty_views, unclaimed
@@ -62,7 +63,11 @@ def learn_from(
     verdict: RideResult,
     now: float,
 ) -> None:
-    """Safe to repeat. `verdict` is as things stand, and has a revision only if it is news."""
+    """`verdict` is as things stand, and has a revision only if it is news."""
+    # Once for each state, or an old ride's timers would bring back a vehicle that was deleted.
+    if record.learnt == (state := _checksum(record)):
+        return
+    record.learnt = state
     vehicle.ride_number = max(vehicle.ride_number, record.opening.ride_number)
     if verdict.revision:
         unclaimed.follow_items(vehicle, record)
@@ -92,6 +97,14 @@ async def take_search(transaction: Transaction, job: Job) -> None:
         if unclaimed.note_gone_items(record, job, time.time()):
             unclaimed.stop_following(vehicle, record.ride_id, job.search.camera)
     save_ride(transaction, record)
+
+
+def _checksum(record: RideRecord) -> int:
+    views = [
+        (view.before.blob_key, view.after.blob_key, view.round, view.result.verdict)
+        for _, view in sorted(record.views.items())
+    ]
+    return zlib.crc32(repr((record.result.revision, views)).encode())
 
 
 def _report(vehicle: str, camera: str, fault: str | None) -> None:

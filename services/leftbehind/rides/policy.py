@@ -8,6 +8,7 @@ from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, VERDICT_OCCUP
 
 # The most that a deadline is put off because uploads were being refused.
 MOST_GRACE_SECONDS = 900
+OTHER_RETAKES_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,14 @@ class Policy:
     def analysis_due_time(self, view: View) -> float:
         return view.pair_time + self.analysis_timeout_seconds
 
+    def retakes_due_time(self, record: RideRecord) -> float:
+        """A retake of one camera waits this long for the others', before it can give `clear`."""
+        if len({view.after.take for view in record.views.values()}) < 2:
+            return 0
+        is_occupied = record.result.verdict == VERDICT_OCCUPIED
+        last_time = max(view.pair_time for view in record.views.values())
+        return last_time + OTHER_RETAKES_SECONDS if is_occupied else 0
+
     def people_end_times(self, record: RideRecord) -> dict[str, float]:
         """When each photo that may show a person goes.
 
@@ -48,7 +57,7 @@ class Policy:
         awaited = {
             view.after.blob_key
             for view in record.views.values()
-            if not record.HasField("opening") or not view.HasField("before")
+            if not record.HasField("opening") or not view.before.take
         }
         longer_seconds = max(self.keep_people_seconds, self.ride_timeout_seconds)
         return {
@@ -89,6 +98,7 @@ class Policy:
             self.photos_end_time(record),
             self.record_end_time(record),
             self.photos_due_time(record),
+            self.retakes_due_time(record),
         ]
         times += [
             self.analysis_due_time(view)

@@ -6,6 +6,7 @@ from leftbehind.v1.queue_pb2 import Pull
 from leftbehind.v1.record_pb2 import ORIGIN_SEEN_OCCUPIED, RideRecord, View
 from leftbehind.v1.result_pb2 import VERDICT_OCCUPIED
 from leftbehind.v1.ride_pb2 import PHASE_AFTER, PHASE_BEFORE
+from leftbehind.v1.vehicle_record_pb2 import VehicleRecord
 
 # How long a call about a ride says something of the cabin. A before photo that is any later may
 # already show what the passenger will leave.
@@ -14,17 +15,25 @@ _LONGEST_RETAKE_PAUSE_SECONDS = 10
 
 
 def is_timely(
-    pull: Pull, record: RideRecord, latest_start_time: float, retake_seconds: float, now: float
+    pull: Pull, record: RideRecord, vehicle: VehicleRecord, retake_seconds: float, now: float
 ) -> bool:
-    """`latest_start_time` is the vehicle's. The next passenger's things are not this ride's."""
+    """The next passenger's things are not this ride's."""
     if record.is_cancelled or record.photos_deleted:
         return False
     if pull.phase == PHASE_BEFORE:
         return not record.end_time and now < record.start_time + FRESH_SECONDS
-    if latest_start_time > (record.start_time or record.create_time):
+    if not record.start_time and is_overtaken(record, vehicle):
+        return False
+    if vehicle.start_time > (began := record.start_time or record.create_time):
         # One ride's end and the next one's start can be reported in either order.
-        return pull.take == 1 and now < latest_start_time + FRESH_SECONDS
+        is_next = vehicle.previous_start_time <= began
+        return is_next and pull.take == 1 and now < vehicle.start_time + FRESH_SECONDS
     return now < record.end_time + max(retake_seconds, FRESH_SECONDS if pull.take == 1 else 0)
+
+
+def is_overtaken(record: RideRecord, vehicle: VehicleRecord) -> bool:
+    """Whether its own number shows that the calls about a ride have come late."""
+    return 0 < record.opening.ride_number < vehicle.ride_number
 
 
 def lacks(pull: Pull, record: RideRecord, camera: str) -> bool:

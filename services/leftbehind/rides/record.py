@@ -57,13 +57,16 @@ def wants_photo(record: RideRecord, camera: str, phase: Phase.ValueType, new: St
         raise ConflictError(
             f"ride {record.ride_id} has no camera {camera}; its cameras are {', '.join(known)}"
         )
-    held = _photo(record.views.get(camera) or View(), phase)
+    held = _photo(view := record.views.get(camera) or View(), phase)
     if new.take == held.take and new.sha256 != held.sha256:
         raise ConflictError(
             f"camera {camera} already has a different {PHASE_NAMES[phase]} photo; "
             f"to replace it, send this one as take {held.take + 1}"
         )
     if new.take <= held.take:
+        return False
+    if phase == PHASE_BEFORE and has_stand_in(view) and view.after.blob_key not in record.blob_keys:
+        # It could not be analysed, and must not pass for what the stand-in's analysis rests on.
         return False
     if record.photos_deleted:
         raise ConflictError(f"ride {record.ride_id} is closed: its photos have been deleted")
@@ -132,7 +135,8 @@ def catch_up(record: RideRecord, stub: RideRecord, now: float) -> list[Job]:
             record.opening.vehicle_id,
         )
         if (
-            photo.blob_key in stub.blob_keys
+            photo.take
+            and photo.blob_key in stub.blob_keys
             and is_ours
             and wants_photo(record, camera, phase, photo)
         ):

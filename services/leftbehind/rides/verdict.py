@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from leftbehind.results import RANKING, inconclusive
 from leftbehind.rides.policy import Policy
 from leftbehind.rides.record import cameras, has_stand_in, is_frozen, is_pair
-from leftbehind.v1.record_pb2 import ORIGIN_OTHER_RIDE, RideRecord, View
+from leftbehind.v1.record_pb2 import ORIGIN_OTHER_RIDE, ORIGIN_SEEN_OCCUPIED, RideRecord, View
 from leftbehind.v1.result_pb2 import (
     REASON_ANALYSIS_FAILED,
     REASON_CAMERA_FROZEN,
     REASON_PHOTO_MISSING,
+    REASON_UNCERTAIN_CHANGE,
     VERDICT_CANCELLED,
     VERDICT_CLEAR,
     VERDICT_ITEMS,
@@ -47,11 +48,12 @@ def decide(record: RideRecord, policy: Policy, now: float) -> RideResult | None:
         findings.append((inconclusive(REASON_PHOTO_MISSING, detail), ""))
 
     strongest, source = min(findings, key=lambda finding: RANKING.index(finding[0].verdict))
+    if strongest.verdict == VERDICT_CLEAR and now < policy.retakes_due_time(record):
+        return None
     ride.verdict, ride.reason = strongest.verdict, strongest.reason
     ride.detail = strongest.detail and source + strongest.detail
-    ride.owner_uncertain = any(each.stand_in for each in ride.cameras) and all(
-        each.stand_in for each in ride.cameras if each.result.items
-    )
+    witnesses = [each for each in ride.cameras if each.result.items] or ride.cameras
+    ride.owner_uncertain = any(each.stand_in for each in witnesses)
     # Without the contact, no back end can tell a passenger about somebody else's phone.
     if record.opening.HasField("contact") and not ride.owner_uncertain:
         ride.contact.CopyFrom(record.opening.contact)
@@ -74,7 +76,7 @@ def _unmask_doubles(views: Sequence[CameraResult]) -> None:
 
 def says_the_same(one: RideResult, other: RideResult) -> bool:
     """A retake that finds the same things a pixel further on is no news, and gets no alert."""
-    return _gist(one) == _gist(other)
+    return one.verdict == other.verdict == VERDICT_CANCELLED or _gist(one) == _gist(other)
 
 
 def event_id(record: RideRecord, verdict: RideResult) -> str:
@@ -103,6 +105,8 @@ def _finding(view: View, overdue: bool, analysis_overdue: bool) -> PairResult | 
         return inconclusive(REASON_ANALYSIS_FAILED, detail) if analysis_overdue else None
     if view.result.verdict not in RANKING:
         return inconclusive(REASON_ANALYSIS_FAILED, "the analysis gave no verdict")
+    if view.result.verdict == VERDICT_CLEAR and view.after.origin == ORIGIN_SEEN_OCCUPIED:
+        return inconclusive(REASON_UNCERTAIN_CHANGE, "the trigger saw somebody in the after photo")
     if view.result.verdict == VERDICT_CLEAR and view.before.origin == ORIGIN_OTHER_RIDE:
         # A view from a later ride would hold whatever this one left.
         detail = "no before photo came, and no ride_number shows its stand-in to be older"

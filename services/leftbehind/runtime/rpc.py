@@ -29,6 +29,8 @@ LIVENESS = "liveness"
 _OPEN_SERVICES = (health.SERVICE_NAME, reflection.SERVICE_NAME)
 # Otherwise a second server on the same port would silently take half of the calls.
 _OWN_PORT = ("grpc.so_reuseport", 0)
+# By default, a client that pings a quiet watch more than every five minutes is thrown out.
+_PINGS = ("grpc.http2.min_ping_interval_without_data_ms", 10_000)
 _SERVING, _NOT_SERVING = (
     health_pb2.HealthCheckResponse.SERVING,
     health_pb2.HealthCheckResponse.NOT_SERVING,
@@ -47,7 +49,7 @@ class RpcServer:
         settings: Settings,
         certificate: Certificate | None,
     ) -> None:
-        options = [_OWN_PORT, ("grpc.max_receive_message_length", MAX_PAIR_MESSAGE_BYTES)]
+        options = [_OWN_PORT, _PINGS, ("grpc.max_receive_message_length", MAX_PAIR_MESSAGE_BYTES)]
         if settings.linger_seconds:
             # So every client connects anew, to another pod, while this one lingers.
             options.append(("grpc.max_connection_age_ms", int(700 * settings.linger_seconds)))

@@ -174,6 +174,7 @@ class RideRecord(google.protobuf.message.Message):
     RIDE_NUMBER_FIELD_NUMBER: builtins.int
     PULLED_TAKE_FIELD_NUMBER: builtins.int
     LATE_TIME_FIELD_NUMBER: builtins.int
+    LEARNT_FIELD_NUMBER: builtins.int
     ride_id: builtins.str
     create_time: builtins.float
     first_after_time: builtins.float
@@ -188,6 +189,8 @@ class RideRecord(google.protobuf.message.Message):
     """The highest take of the after photos that capture has been asked to pull."""
     late_time: builtins.float
     """When something that was missing came after a verdict. The rest is then waited for anew."""
+    learnt: builtins.int
+    """A checksum of the ride as it was when its vehicle last learnt from it."""
     @property
     def opening(self) -> leftbehind.v1.ride_pb2.Opening:
         """Unset while photos have come but the opening has not."""
@@ -221,9 +224,10 @@ class RideRecord(google.protobuf.message.Message):
         ride_number: builtins.int = ...,
         pulled_take: builtins.int = ...,
         late_time: builtins.float = ...,
+        learnt: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_first_after_time", b"_first_after_time", "first_after_time", b"first_after_time", "opening", b"opening", "result", b"result"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_first_after_time", b"_first_after_time", "blob_keys", b"blob_keys", "create_time", b"create_time", "end_time", b"end_time", "first_after_time", b"first_after_time", "is_cancelled", b"is_cancelled", "late_time", b"late_time", "opening", b"opening", "photos_deleted", b"photos_deleted", "pulled_take", b"pulled_take", "result", b"result", "ride_id", b"ride_id", "ride_number", b"ride_number", "start_time", b"start_time", "views", b"views"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_first_after_time", b"_first_after_time", "blob_keys", b"blob_keys", "create_time", b"create_time", "end_time", b"end_time", "first_after_time", b"first_after_time", "is_cancelled", b"is_cancelled", "late_time", b"late_time", "learnt", b"learnt", "opening", b"opening", "photos_deleted", b"photos_deleted", "pulled_take", b"pulled_take", "result", b"result", "ride_id", b"ride_id", "ride_number", b"ride_number", "start_time", b"start_time", "views", b"views"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_first_after_time", b"_first_after_time"]) -> typing.Literal["first_after_time"] | None: ...
 
 Global___RideRecord: typing_extensions.TypeAlias = RideRecord

@@ -179,12 +179,15 @@ class VehicleRecord(google.protobuf.message.Message):
     RIDE_NUMBER_FIELD_NUMBER: builtins.int
     STARTED_RIDE_ID_FIELD_NUMBER: builtins.int
     START_TIME_FIELD_NUMBER: builtins.int
+    PREVIOUS_START_TIME_FIELD_NUMBER: builtins.int
     vehicle_id: builtins.str
     ride_number: builtins.int
     """The highest so far."""
     started_ride_id: builtins.str
-    """The latest ride that capture started, on a call or by the trigger."""
+    """The latest ride that capture's trigger started."""
     start_time: builtins.float
+    """When capture started its latest ride, on a call or by the trigger, and the one before."""
+    previous_start_time: builtins.float
     @property
     def cameras(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, Global___CameraRecord]: ...
     @property
@@ -198,7 +201,8 @@ class VehicleRecord(google.protobuf.message.Message):
         ride_number: builtins.int = ...,
         started_ride_id: builtins.str = ...,
         start_time: builtins.float = ...,
+        previous_start_time: builtins.float = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cameras", b"cameras", "ride_number", b"ride_number", "start_time", b"start_time", "started_ride_id", b"started_ride_id", "things", b"things", "vehicle_id", b"vehicle_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cameras", b"cameras", "previous_start_time", b"previous_start_time", "ride_number", b"ride_number", "start_time", b"start_time", "started_ride_id", b"started_ride_id", "things", b"things", "vehicle_id", b"vehicle_id"]) -> None: ...
 
 Global___VehicleRecord: typing_extensions.TypeAlias = VehicleRecord

@@ -15,6 +15,8 @@ MARKED = 0.04
 DARK_OFFSET = np.float32(45)
 # A plain phone's lens and logo, which every phone of its make has, cover less than this.
 LEAST_MARKED_SHARE = 0.25
+# In pixels. A sliver has no room for markings, only for its own edges.
+_LEAST_CORE = 600
 _ECC = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-3)
 
 
@@ -32,7 +34,11 @@ def markings(picture: Picture, region: Mask) -> tuple[Array, Mask]:
 
 def marked_share(picture: Picture, region: Mask) -> float:
     detail, core = markings(picture, region)
-    return float((np.abs(detail[core]).mean(axis=1) > MARKED).mean()) if core.any() else 0
+    return (
+        float((np.abs(detail[core]).mean(axis=1) > MARKED).mean())
+        if core.sum() >= _LEAST_CORE
+        else 0
+    )
 
 
 def markings_agreement(

@@ -118,7 +118,7 @@ def _view_findings(after: "View", before: "View", unseen: float) -> Iterator[Fin
 
 
 def _cell_means(plane: Plane) -> Plane:
-    cells = (plane.shape[1] // CELL, plane.shape[0] // CELL)
+    cells = (max(plane.shape[1] // CELL, 1), max(plane.shape[0] // CELL, 1))
     return cv2.resize(plane, cells, interpolation=cv2.INTER_AREA)
 
 

@@ -35,11 +35,14 @@ def watch(
 
     def look() -> None:
         has_zones.wait(_ZONES_SECONDS)
+        step = None
         for step in lookout.steps(stopping) if lookout else ():
             spool.add(step)
             event = ("started", "ended")[step.take] if step.take < 2 else f"take {step.take}"
             say(f"ride {step.ride_id}: {event}")
             uploader.wake.set()
+        if lookout and step is None:
+            say("no ride was seen")
         has_ended.set()
         uploader.wake.set()
 
@@ -49,7 +52,7 @@ def watch(
         has_zones.set()
         while not stopping.is_set():
             was_over = has_ended.is_set()
-            if uploader.run_round():
+            if uploader.run_round(is_attended=was_over):
                 if was_over:
                     return
                 uploader.idle()
@@ -69,6 +72,7 @@ def watch(
             stopping.set()
             # This cuts short an upload that hangs. What it carried is still in the spool.
             client.close()
-    for job in jobs:
-        with suppress(ValueError):
-            job.result()
+    jobs[0].result()
+    # How gRPC meets a call on the channel that has just been closed.
+    with suppress(ValueError):
+        jobs[1].result()

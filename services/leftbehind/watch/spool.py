@@ -2,9 +2,10 @@
 
 import fcntl
 import json
+import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,10 +30,14 @@ class SpoolError(Exception):
     pass
 
 
+class _DamagedError(SpoolError):
+    pass
+
+
 class Spool:
     """Threads can share one. The latest step stays once it is sent, to say where things stand."""
 
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, say: Callable[[str], None]) -> None:
         self._file = file
         self._lock = threading.Lock()
         try:
@@ -44,10 +49,23 @@ class Spool:
             raise SpoolError(f"another `leftbehind watch` is using {file}") from None
         except OSError as error:
             raise SpoolError(f"cannot use {file}: {error.strerror}") from None
-        self._connection = sqlite3.connect(file, check_same_thread=False)
+        try:
+            self._open()
+        except _DamagedError:
+            # A car that nobody tends must go on watching.
+            self._connection.close()
+            aside = file.replace(file.with_suffix(f".damaged-{secrets.token_hex(3)}"))
+            say(f"the spool is damaged, and has been moved to {aside}")
+            file.touch(0o600)
+            self._open()
+
+    def _open(self) -> None:
+        self._connection = sqlite3.connect(self._file, check_same_thread=False)
         with self._transaction() as database:
+            if database.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+                raise _DamagedError(f"{self._file} is damaged")
             if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                raise SpoolError(f"{file} was written by a newer release")
+                raise SpoolError(f"{self._file} was written by a newer release")
             # A car's power is cut without warning, and a photo that was sent must leave no trace.
             database.executescript(
                 "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON;" + _SETUP
@@ -104,4 +122,6 @@ class Spool:
             with self._lock, self._connection:
                 yield self._connection
         except sqlite3.Error as error:
-            raise SpoolError(f"cannot use {self._file}: {error}") from None
+            # Its subclasses are for a full disk, a lock and the like.
+            kind = _DamagedError if type(error) is sqlite3.DatabaseError else SpoolError
+            raise kind(f"cannot use {self._file}: {error}") from None

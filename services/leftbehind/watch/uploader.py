@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import grpc
 
@@ -22,6 +23,7 @@ _ROUND_SECONDS = 1
 _VEHICLE_SECONDS = 60
 # The ride was erased or has been closed, or the step is faulty: no later try can do better.
 _FINAL = (grpc.StatusCode.FAILED_PRECONDITION, grpc.StatusCode.INVALID_ARGUMENT)
+_WRONG_KEY = (grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED)
 
 
 class Uploader:
@@ -43,8 +45,8 @@ class Uploader:
         self._vehicle_time = -math.inf
         self._adopt(spool.vehicle())
 
-    def run_round(self) -> bool:
-        """Sends one step, or else waits a moment. True if the spool is empty."""
+    def run_round(self, is_attended: bool) -> bool:
+        """Sends one step. True if the spool is empty. Only somebody who attends can mend a key."""
         self.wake.clear()
         try:
             self.fetch_vehicle()
@@ -54,6 +56,8 @@ class Uploader:
             else:
                 self._hear_verdict()
         except ServerError as error:
+            if is_attended and error.code in _WRONG_KEY:
+                raise
             if str(error) != self._problem and not error.retry_seconds:
                 self._say(f"keeping rides in the spool: {error}")
             self._problem = str(error)
@@ -86,21 +90,33 @@ class Uploader:
             self._lookout.trigger.counted_elsewhere = vehicle.ride_number
 
     def _send(self, step: Step) -> None:
-        def add(camera: str) -> None:
-            photo = step.photos[camera]
-            self._client.add_photo(step.ride_id, camera, step.phase, photo, step.take or 1)
-
         try:
             self._open(step)
-            # Side by side, so that one camera's retake is not judged with another's earlier take.
-            with ThreadPoolExecutor() as pool:
-                list(pool.map(add, step.photos))
+            try:
+                self._add_photos(step)
+            except ServerError as error:
+                if error.code != grpc.StatusCode.FAILED_PRECONDITION or step.take < 2:
+                    raise
+                # The ride was cleared and closed while this retake waited. As a ride of its own, it
+                # is compared with the last empty view, which is that ride's after photo.
+                step = replace(step, ride_id=f"{step.ride_id}-{step.take}", number=step.number + 1)
+                self._open(step)
+                self._add_photos(step)
         except (ServerError, PhotoError) as error:
             if isinstance(error, ServerError) and error.code not in _FINAL:
                 raise
             self._say(f"ride {step.ride_id}: the server will never take its photos: {error}")
         else:
             self._say(f"ride {step.ride_id}: sent its {step.phase} photos")
+
+    def _add_photos(self, step: Step) -> None:
+        def add(camera: str) -> None:
+            photo = step.photos[camera]
+            self._client.add_photo(step.ride_id, camera, step.phase, photo, step.take or 1)
+
+        # Side by side, so that one camera's retake is not judged with another's earlier take.
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(add, step.photos))
 
     def _hear_verdict(self) -> None:
         if self._lookout is not None and (step := self._lookout.trigger.awaited) is not None:

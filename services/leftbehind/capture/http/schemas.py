@@ -15,7 +15,7 @@ Fractions = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
 class _Request(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class Start(_Request):
