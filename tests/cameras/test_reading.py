@@ -1,5 +1,6 @@
 import json
 import signal
+import ssl
 import threading
 import time
 
@@ -7,6 +8,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+import trustme
 
 from leftbehind.cameras import video, web
 from leftbehind.cameras.addresses import CameraError
@@ -124,6 +126,26 @@ def test_a_stream_that_stalls_with_no_error_is_noticed_and_taken_up_again(
         until(lambda: feed.take(0) and not feed.problem)
         feed.close()
     until(lambda: not any("_read" in thread.name for thread in threading.enumerate()))
+
+
+def test_a_cameras_certificate_must_be_from_a_trusted_authority(still_video, tmp_path, monkeypatch):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    (certificate := authority.issue_cert("localhost")).configure_cert(tls)
+    certificate.private_key_and_cert_chain_pem.write_to_path(tmp_path / "camera.pem")
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+
+    def is_read(url):
+        picture = f"--picture={tmp_path / 'seen.jpg'}"
+        return leftbehind("camera", "check", url, "--seconds=0.5", picture).returncode != 2
+
+    with (
+        RtspServer(tmp_path, tmp_path / "camera.pem") as server,
+        SnapshotCamera(CABIN, tls=tls) as camera,
+    ):
+        server.play_aside(still_video)
+        assert not any(map(is_read, (server.tls_url, camera.url)))
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+        assert all(map(is_read, (server.tls_url, camera.url)))
 
 
 def test_frames_that_depend_on_a_damaged_one_are_left_out(tmp_path):

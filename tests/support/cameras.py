@@ -29,10 +29,13 @@ RATE = 10
 class SnapshotCamera(ThreadingHTTPServer):
     """Shows `picture`, with new noise each time. `answer` takes over where it is set."""
 
-    def __init__(self, picture, scheme="digest"):
+    def __init__(self, picture, scheme="digest", tls=None):
         super().__init__(("127.0.0.1", 0), _Snapshots)
         self.picture, self.scheme, self.answer = picture, scheme, None
         self.url = f"http://{LOGIN}@127.0.0.1:{self.server_address[1]}/snap.jpg?channel=1"
+        if tls is not None:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+            self.url = self.url.replace("http:", "https:").replace("127.0.0.1", "localhost")
         self.authorizations = []
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -104,8 +107,9 @@ def write_video(path, scenes, rate=RATE, noise=1.5, **options):
 class RtspServer:
     """mediamtx, with one path that asks for a password."""
 
-    def __init__(self, folder: Path):
-        (port,) = free_ports(1)
+    def __init__(self, folder: Path, pem_file=None):
+        port, tls_port = free_ports(2)
+        self.tls_url = f"rtsps://{LOGIN}@localhost:{tls_port}/cabin"
         self.url = f"rtsp://{LOGIN}@127.0.0.1:{port}/cabin"
         self._settings, self._log = folder / "mediamtx.yml", folder / "mediamtx.log"
         rights = [{"action": "publish"}, {"action": "read"}]
@@ -116,6 +120,9 @@ class RtspServer:
             "authInternalUsers": [{"user": USER, "pass": PASSWORD, "permissions": rights}],
             "paths": {"cabin": {}},
         }
+        if pem_file:
+            settings |= dict.fromkeys(("rtspServerKey", "rtspServerCert"), str(pem_file))
+            settings |= {"rtspEncryption": "optional", "rtspsAddress": f"127.0.0.1:{tls_port}"}
         self._settings.write_text(json.dumps(settings))
         self._closed = threading.Event()
         self.start()
