@@ -3,8 +3,10 @@
     python -m tools.prepare_materials SOURCE OUT
 
 docs/model.md describes SOURCE. OUT gets `train/` and `held-out/`, both materials folders, and
-`held-out-pairs/`, the labelled real pairs of scenes that training never sees. Needs the `train`
-extra, and downloads DINOv2, DETR and SAM 2.1 to label windows and people.
+`held-out-pairs/`, the labelled real pairs of scenes that training never sees. `trigger/` gets the
+trigger's two classes in `train/` and `held-out/`, and what is pasted into them in `train-props/`
+and `held-out-props/`. Needs the `train` extra, and downloads DINOv2, DETR and SAM 2.1 to label
+windows and people.
 """
 
 import csv
@@ -23,7 +25,7 @@ from leftbehind.vision.photos import decode
 from leftbehind.vision.regions import bounds, components
 from leftbehind.vision.types import Array, Mask, Picture, Size
 from tools.prepare_materials.people import PeopleFinder
-from tools.prepare_materials.split import is_trained_on, part_of
+from tools.prepare_materials.split import CABIN_CAMERAS, is_trained_on, part_of, trigger_part_of
 from tools.prepare_materials.windows import window_masks
 
 CAMVID_PEDESTRIAN = 9
@@ -100,10 +102,27 @@ def prepare_pairs(source: Path, out: Path) -> None:
         (held_out / "index.csv").write_text("\n".join(["id,scene,kind", *kept, ""]))
 
 
+def prepare_trigger(source: Path, out: Path) -> None:
+    """Copies what the other steps made, so it comes last."""
+    copies = {
+        path: Path(trigger_part_of(path), path.parent.name, path.name)
+        for path in source.glob("cabins/*/*.jpg")
+    }
+    for part in ("train", "held-out"):
+        for kind in ("people", "objects", "streets", "unchanged"):
+            for path in (out / part / kind).rglob("*.webp"):
+                home = "held-out" if path.stem.startswith(CABIN_CAMERAS) else part
+                copies[path] = f"{home}-props" / path.relative_to(out / part)
+    for path, place in copies.items():
+        (out / "trigger" / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, out / "trigger" / place)
+
+
 def main() -> None:
     source, out = map(Path, sys.argv[1:])
     for step in (prepare_objects, prepare_streets, prepare_pairs, prepare_cabins, prepare_people):
         step(source, out)
+    prepare_trigger(source, out)
 
 
 if __name__ == "__main__":

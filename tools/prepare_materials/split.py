@@ -9,6 +9,8 @@ HELD_OUT_SOURCES = {
     *("mst", "zafer", "shopee", "quickcart", "dontbelate", "salinaka", "rainydays"),
     "belt-ir",
 }
+# The only photos from cameras that are fixed in a cabin, and so the trigger's most telling test.
+CABIN_CAMERAS = ("belt-ir", "belt-video", "incar-ir")
 FLASH_SCENES_TO_TRAIN_ON = {"plane", "sina"}
 
 
@@ -17,6 +19,10 @@ def part_of(path: Path) -> str:
     # These web photos are nearly all the people there are, and each shows a different one.
     held_out = int(number) % 6 == 0 if source == "seatbelt" else source in HELD_OUT_SOURCES
     return "held-out" if held_out else "train"
+
+
+def trigger_part_of(path: Path) -> str:
+    return "held-out" if path.stem.startswith(CABIN_CAMERAS) else part_of(path)
 
 
 def is_trained_on(pair_set: str, scene: str) -> bool:

@@ -6,12 +6,17 @@ from typing import Annotated
 import typer
 
 from leftbehind.cli.compare import DetectorOption, ModelOption, SensitivityOption
+from leftbehind.cli.train import PositiveOption, PropsOption, refuse_options
+from leftbehind.models.catalogue import Design
 
 
 def evaluate(
     folder: Annotated[
         Path,
-        typer.Argument(help="Labelled pairs, or a materials folder to make test pairs from."),
+        typer.Argument(
+            help="Labelled pairs, or a materials folder to make test pairs from. "
+            "For a trigger, a folder that has a folder of photos for each of two classes."
+        ),
     ],
     model: ModelOption = "default",
     detector: DetectorOption = "yolo",
@@ -30,11 +35,23 @@ def evaluate(
         Path | None, typer.Option(help="Save a picture of the worst cases here.")
     ] = None,
     curve: Annotated[
-        Path | None, typer.Option(help="Save a plot of sensitivity and calibration here.")
+        Path | None,
+        typer.Option(help="Save a plot of sensitivity and calibration, or a trigger's ROC, here."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    positive: PositiveOption = None,
+    props: PropsOption = None,
 ) -> None:
     """Score a model, in percent. docs/training.md explains the folders and the figures."""
+    if Design.named(model) == Design.TRIGGER:
+        from leftbehind.cli.evaluating_trigger import score_trigger
+
+        given = {"--sensitivity": sensitivity, "--rides": rides, "--gallery": gallery}
+        refuse_options(given, "is not for a trigger")
+        score_trigger(folder, model, positive, props, curve, as_json)
+        return
+
+    refuse_options({"--positive": positive, "--props": props}, "needs a trigger as --model")
     from leftbehind.cli.comparing import load_pipeline
     from leftbehind.cli.evaluating import cases_in, score
 

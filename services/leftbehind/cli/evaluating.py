@@ -1,7 +1,8 @@
 """The work behind `leftbehind eval`, apart from its options so that `--help` stays quick."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import typer
@@ -63,8 +64,14 @@ def _save_curve(outcomes: Sequence[Outcome], path: Path) -> None:
     from leftbehind.evaluation.curves import plot
 
     points = {value: figures_of(outcomes, index)["all"] for index, value in enumerate(CURVE, 1)}
-    try:
+    with written(path):
         plot(points, bands_of([claim for outcome in outcomes for claim in outcome.claims]), path)
+
+
+@contextmanager
+def written(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError) as error:
         raise UsageError(f"{path} cannot be written: {error}") from error
 

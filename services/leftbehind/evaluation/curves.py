@@ -1,4 +1,4 @@
-"""Plots what the sensitivity trades, and how well confidence is calibrated."""
+"""Plots what a threshold trades, and how well confidence is calibrated."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from leftbehind.evaluation.calibrating import Band
+from leftbehind.vision.types import Array
 
 
 def plot(
@@ -34,7 +35,24 @@ def plot(
         xlabel="confidence (%)",
         ylabel="really left (%)",
     )
-    for axes in (trade, reliability):
+    _save(figure, path)
+
+
+def plot_roc(curves: Mapping[str, tuple[Array, Array]], path: Path) -> None:
+    """Each curve is its false and true positive rates. Good ones differ only in the corner."""
+    figure = Figure(figsize=(8, 3.6), layout="constrained")
+    whole, corner = figure.subplots(1, 2)
+    for axes, title in ((whole, "ROC"), (corner, "Its corner")):
+        for label, (false_rates, true_rates) in curves.items():
+            axes.plot(100 * false_rates, 100 * true_rates, label=label)
+        axes.set(title=title, xlabel="false positives (%)", ylabel="true positives (%)")
+    whole.legend(loc="lower right", fontsize=8)
+    corner.set(xlim=(-0.5, 15), ylim=(85, 100.5))
+    _save(figure, path)
+
+
+def _save(figure: Figure, path: Path) -> None:
+    for axes in figure.axes:
         axes.grid(alpha=0.3)
         axes.margins(0.08)
     path.parent.mkdir(parents=True, exist_ok=True)

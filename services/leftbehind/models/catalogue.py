@@ -14,6 +14,7 @@ from leftbehind.models.errors import ModelError
 SHIPPED = Path(__file__).parent / "weights"
 DEFAULT = "default"
 WATERSHED = "watershed"
+TRIGGER = "trigger"
 FORMAT_VERSION = "1"
 
 
@@ -23,6 +24,7 @@ class Network(StrEnum):
     YOLO = "yolo"
     RECOGNISER = "recogniser"
     SIAMESE_DIFF = "siamese-diff"
+    TRIGGER = "trigger"
 
     def weights(self, folder: Path) -> Path:
         return folder / f"{self}.safetensors"
@@ -34,17 +36,32 @@ class Network(StrEnum):
 class Design(StrEnum):
     DEFAULT = "default"
     SIAMESE_DIFF = "siamese-diff"
+    TRIGGER = "trigger"
 
     @classmethod
     def of(cls, folder: Path) -> "Design":
-        return cls.SIAMESE_DIFF if Network.SIAMESE_DIFF.weights(folder).exists() else cls.DEFAULT
+        """A trigger that lies beside another model, as the shipped one does, is no part of it."""
+        designs = (cls.SIAMESE_DIFF, cls.DEFAULT, cls.TRIGGER)
+        return next((d for d in designs if d.networks[0].weights(folder).exists()), cls.DEFAULT)
+
+    @classmethod
+    def named(cls, model: str) -> "Design":
+        return cls.TRIGGER if model == TRIGGER else cls.of(named_folder(model))
 
     @property
     def networks(self) -> tuple[Network, ...]:
         """The one that sees whole pairs comes first."""
-        if self == Design.SIAMESE_DIFF:
-            return (Network.SIAMESE_DIFF,)
+        if self != Design.DEFAULT:
+            return (Network(self.value),)
         return Network.FIRST_LOOK, Network.SECOND_LOOK, Network.YOLO, Network.RECOGNISER
+
+
+class Backbone(StrEnum):
+    """The encoders that a trigger can be built on."""
+
+    MOBILENET_V3 = "mobilenetv3"
+    MOBILENET_V4 = "mobilenetv4"
+    RESNET_18 = "resnet18"
 
 
 @dataclass(frozen=True)
@@ -58,22 +75,44 @@ CATALOGUE = (
     Entry(DEFAULT, "--model", "Two Siamese networks: a look at the whole cabin, then close-ups"),
     Entry(WATERSHED, "--model", "Difference and marker watershed; takes any shadow for an item"),
     Entry(Network.YOLO.value, "--detector", "Small one-stage detector that finds whole things"),
+    Entry(TRIGGER, "watch", "Small classifier that tells an occupied cabin from an empty one"),
     Entry(Design.SIAMESE_DIFF.value, "train --design", "The thesis's ResNet-50 network, untrained"),
 )
 
 
+def named_folder(model: str) -> Path:
+    """Where a model of any design would lie."""
+    return SHIPPED if model in (DEFAULT, TRIGGER) else Path(model)
+
+
 def model_folder(model: str) -> Path:
-    folder = SHIPPED if model == DEFAULT else Path(model)
+    """The folder of a model that compares pairs."""
+    folder = named_folder(model)
+    if Design.named(model) == Design.TRIGGER:
+        raise ModelError(f"'{model}' is a trigger, which sorts single frames and compares no pairs")
     if not folder.is_dir():
         raise ModelError(
             f"no model '{model}': give '{DEFAULT}', '{WATERSHED}' or a folder that "
             "`leftbehind train` wrote"
         )
+    return _whole(folder, Design.of(folder))
+
+
+def trigger_folder(model: str) -> Path:
+    if Design.named(model) != Design.TRIGGER:
+        raise ModelError(
+            f"no trigger '{model}': give '{TRIGGER}' or a folder that "
+            "`leftbehind train --design trigger` wrote"
+        )
+    return _whole(named_folder(model), Design.TRIGGER)
+
+
+def _whole(folder: Path, design: Design) -> Path:
     if training_note(folder).exists():
         raise ModelError(
             f"{folder} is not fully trained: run `leftbehind train` with --start-from {folder}"
         )
-    for network in Design.of(folder).networks:
+    for network in design.networks:
         for path in (network.weights(folder), network.graph(folder)):
             if not path.is_file():
                 raise ModelError(f"{folder} is not a whole model: it lacks {path.name}")
@@ -97,8 +136,9 @@ def training_note(model: Path) -> Path:
 
 
 def model_files(model: Path) -> list[Path]:
-    """Every file that a model of any design can have."""
-    networks = [file for each in Network for file in (each.weights(model), each.graph(model))]
+    """Every file that a model which compares pairs can have."""
+    comparing = [network for network in Network if network != Network.TRIGGER]
+    networks = [file for each in comparing for file in (each.weights(model), each.graph(model))]
     return [*networks, calibration_file(model), training_note(model)]
 
 

@@ -10,7 +10,7 @@ import torch
 from onnx import TensorProto, helper
 
 from leftbehind.models import registry
-from leftbehind.models.catalogue import FORMAT_VERSION, Network
+from leftbehind.models.catalogue import Network
 from leftbehind.models.labels import LABELS
 from leftbehind.vision.portrait import SIDE
 
@@ -19,13 +19,14 @@ _ONNX_TYPES = {"I8": TensorProto.INT8, "F32": TensorProto.FLOAT}
 
 
 def export(network: Network, folder: Path) -> None:
-    model = _traced(network, registry.load(network, folder))
+    module = registry.load(network, folder)
+    model = _traced(network, module)
     _link_weights(model.graph, network.weights(folder))
     # The exporter notes each node's source file, which would publish this machine's paths.
     for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output):
         part.ClearField("metadata_props")
     del model.graph.value_info[:]
-    facts = {"format_version": FORMAT_VERSION}
+    facts = registry.metadata_of(module)
     if network == Network.YOLO:
         facts["names"] = repr(dict(enumerate(LABELS)))
     helper.set_model_props(model, facts)
@@ -41,9 +42,10 @@ def _traced(network: Network, module: torch.nn.Module) -> onnx.ModelProto:
     elif network == Network.RECOGNISER:
         example, shapes = (torch.zeros(1, SIDE, SIDE, 4, dtype=torch.uint8),), None
     else:
-        example = tuple(torch.zeros(1, 192, 256, 3, dtype=torch.uint8) for _ in range(2))
+        count = 1 if network == Network.TRIGGER else 2
+        example = tuple(torch.zeros(1, 192, 256, 3, dtype=torch.uint8) for _ in range(count))
         free = torch.export.Dim.DYNAMIC
-        shapes = ({1: free, 2: free},) * 2
+        shapes = ({1: free, 2: free},) * count
     for chatty in ("torch.onnx", "onnx_ir"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

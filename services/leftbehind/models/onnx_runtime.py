@@ -27,7 +27,8 @@ class OnnxNetwork:
 
     def __init__(self, graph: Path, threads: int) -> None:
         self._session = open_session(graph, threads)
-        version = self._session.get_modelmeta().custom_metadata_map.get("format_version")
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        version = self.metadata.get("format_version")
         if version != FORMAT_VERSION:
             raise ModelError(f"{graph} has format {version}; this release reads {FORMAT_VERSION}")
         self._inputs = [each.name for each in self._session.get_inputs()]

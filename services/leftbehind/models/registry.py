@@ -12,8 +12,10 @@ from torch import Tensor, nn
 from leftbehind.models.catalogue import FORMAT_VERSION, Network
 from leftbehind.models.change import ChangeNetwork
 from leftbehind.models.errors import ModelError
+from leftbehind.models.frame_network import FrameNetwork
 from leftbehind.models.recogniser import Recogniser
 from leftbehind.models.resnet_siamese import SiameseDiff
+from leftbehind.models.trigger_spec import TriggerSpec
 from leftbehind.models.yolo import Yolo
 
 SCALE = ".scale"
@@ -30,6 +32,7 @@ ARCHITECTURES: dict[Network, Callable[..., nn.Module]] = {
     Network.YOLO: partial(Yolo, "efficientnet_b0.ra_in1k"),
     Network.RECOGNISER: partial(Recogniser, "tf_efficientnet_b0.ns_jft_in1k"),
     Network.SIAMESE_DIFF: partial(SiameseDiff, "resnet50.a1_in1k"),
+    Network.TRIGGER: partial(FrameNetwork, TriggerSpec()),
 }
 
 
@@ -38,13 +41,19 @@ def build(network: Network, pretrained: bool = False) -> nn.Module:
     return ARCHITECTURES[network](pretrained=pretrained)
 
 
+def metadata_of(module: nn.Module) -> dict[str, str]:
+    """What the weights and the graph both say of themselves."""
+    spec = module.spec.metadata() if isinstance(module, FrameNetwork) else {}
+    return {"format_version": FORMAT_VERSION} | spec
+
+
 def save_weights(module: nn.Module, network: Network, folder: Path) -> None:
     tensors: dict[str, Tensor] = {}
     for name, tensor in module.state_dict().items():
         tensors |= _packed(name, tensor.cpu().contiguous())
     folder.mkdir(parents=True, exist_ok=True)
     unfinished = network.weights(folder).with_suffix(".part")
-    unfinished.write_bytes(save(tensors, {"format_version": FORMAT_VERSION}))
+    unfinished.write_bytes(save(tensors, metadata_of(module)))
     # The graph points at bytes of the old file, so it must not outlive it.
     network.graph(folder).unlink(missing_ok=True)
     unfinished.replace(network.weights(folder))
@@ -52,12 +61,14 @@ def save_weights(module: nn.Module, network: Network, folder: Path) -> None:
 
 def load(network: Network, folder: Path) -> nn.Module:
     path = network.weights(folder)
-    module = build(network)
     try:
         with safe_open(path, "pt") as stored:
-            version = (stored.metadata() or {}).get("format_version")
+            metadata = stored.metadata() or {}
+        version = metadata.get("format_version")
         if version != FORMAT_VERSION:
             raise ModelError(f"{path} has format {version}; this release reads {FORMAT_VERSION}")
+        is_trigger = network == Network.TRIGGER
+        module = FrameNetwork(TriggerSpec.of(metadata)) if is_trigger else build(network)
         module.load_state_dict(_unpacked(load_file(path)))
     except (OSError, SafetensorError, RuntimeError) as error:
         raise ModelError(f"{path} does not hold the weights of {network}: {error}") from error

@@ -44,7 +44,7 @@ class Plan:
     seconds: float
     origin: Origin
     seed: int = 0
-    # Processes that compose pairs. With none, the training process does it between steps.
+    # Processes that compose examples. With none, the training process does it between steps.
     workers: int = 0
     echoes: int = 0
 
@@ -52,7 +52,7 @@ class Plan:
 @dataclass(frozen=True)
 class Progress:
     share: float
-    pairs: int
+    examples: int
     losses: dict[str, float]
 
 

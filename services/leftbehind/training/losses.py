@@ -19,6 +19,7 @@ HARD_PIXELS = 12
 # A thing of fewer pixels than this counts for less in learning names.
 LEGIBLE_AREA = 2000
 EVEN_LIKENESS, LIKENESS_STEEPNESS = 0.7, 14
+UNSEEN = 0.03
 
 
 class Truth(NamedTuple):
@@ -103,6 +104,23 @@ def detection_losses(corners: Tensor, presence: Tensor, names: Tensor, truth: Tr
         "boxes": 2 * (misfit * weight).sum(),
         "names": 2 * (misnamed.flatten() * legible).sum() / legible.sum().clamp(min=0.01),
         "presence": 2 * _bce(presence[:, 0], owns, decided),
+    }
+
+
+def trigger_losses(logits: Tensor, cells: Tensor, passengers: Tensor, labels: Tensor) -> Losses:
+    """Where a passenger's outline is known, the cells must point at them, not at the scenery."""
+    cover = functional.avg_pool2d(
+        passengers[:, None].float(), passengers.shape[1] // cells.shape[2]
+    )
+    outlined = (labels == 0) | passengers.flatten(1).any(1)
+    clear_cut = ((cover == 0) | (cover > 0.5)) & outlined.view(-1, 1, 1, 1)
+    # Darkness or a seat can leave nothing to see of a passenger. Insisting on such frames would
+    # teach the network to suspect every dim corner.
+    missed = -(UNSEEN + (1 - UNSEEN) * logits.sigmoid()).log()
+    frames = missed * (labels == 1) + functional.softplus(logits) * (labels == 0)
+    return {
+        "frames": frames.mean(),
+        "cells": 2 * _bce(cells, (cover > 0.5).float(), clear_cut.float()),
     }
 
 

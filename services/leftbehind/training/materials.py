@@ -1,23 +1,28 @@
 """The pictures that pairs are made from, read from a materials folder (see docs/training.md)."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from leftbehind.models.labels import LABELS, PERSON, UNKNOWN
-from leftbehind.pair_folders import FolderError, find_pairs, photo_files, read_photo, subfolders
+from leftbehind.models.trigger_spec import LARGEST_AREA
+from leftbehind.pair_folders import FolderError, find_pairs, photo_files, subfolders
+from leftbehind.training.class_folders import PhotoClass, read_picture
 from leftbehind.training.labelled import Case, find_cases
 from leftbehind.training.masks import read_mask, read_rgba
 from leftbehind.vision.alignment import align
 from leftbehind.vision.pair import PhotoPair
-from leftbehind.vision.photos import PhotoError, decode, resize, shrink
+from leftbehind.vision.photos import PhotoError, resize, shrink
 from leftbehind.vision.regions import bounds
 from leftbehind.vision.types import Array, Picture, Plane, Size
 
 PHOTO_SIDE = 640
+FRAME_SIDE = 352
+SMALLEST_AREA = 96 * 96
 CUT_OUT_SIDE = 256
 MANY_OBJECTS = 100
 
@@ -55,6 +60,16 @@ class Materials:
     # Aligned real pairs that differ in light alone.
     unchanged: list[tuple[Picture, Picture]]
     labelled: list[Example]
+    # For a trigger: the photos of its positive class. Those of the negative one are `cabins`.
+    positives: list[Picture] = field(default_factory=list)
+    # For a trigger: as in its `TriggerSpec`.
+    centred: bool = False
+
+    @cached_property
+    def frame_area(self) -> int:
+        """The pixels in a trigger's input: no more than its photos have, since more cost time."""
+        usual = np.median([Size.of(cabin.picture).area for cabin in self.cabins])
+        return int(np.clip(usual, SMALLEST_AREA, LARGEST_AREA))
 
     @property
     def teaches_things(self) -> bool:
@@ -68,9 +83,7 @@ class Materials:
 
 def read_materials(folder: Path) -> Materials:
     """The folder may also be nothing but photos of cabins, or nothing but labelled pairs."""
-    if not folder.is_dir():
-        raise FolderError(f"{folder} is not a folder")
-    part = defaultdict(lambda: folder / "absent", subfolders(folder))
+    part = _parts(folder)
     has_parts = "cabins" in part or "pairs" in part
     labelled = [_example(case) for case in find_cases(part["pairs"] if has_parts else folder)]
     if part["pairs"].is_dir() and not labelled:
@@ -83,14 +96,38 @@ def read_materials(folder: Path) -> Materials:
     cabins += [Cabin(example.before, np.zeros_like(example.mask)) for example in labelled]
     if not cabins:
         raise FolderError(f"{folder} must hold photos of empty cabins, itself or in cabins/")
+    return replace(_props(part, PHOTO_SIDE), cabins=cabins, labelled=labelled)
+
+
+def read_classes(negative: PhotoClass, positive: PhotoClass, props: Path | None) -> Materials:
+    """A trigger's two classes, with the people, things and scenery of a folder of `props`."""
+    extras = Materials([], [], [], [], [], [])
+    if props is not None:
+        extras = _props(_parts(props), FRAME_SIDE)
+        if not (extras.people or extras.objects):
+            raise FolderError(f"{props} must hold cut-outs, in people/ or objects/")
+    return replace(
+        extras,
+        cabins=[_cabin(path, None, FRAME_SIDE) for path in negative.files],
+        positives=[read_picture(path, FRAME_SIDE) for path in positive.files],
+    )
+
+
+def _parts(folder: Path) -> dict[str, Path]:
+    if not folder.is_dir():
+        raise FolderError(f"{folder} is not a folder")
+    return defaultdict(lambda: folder / "absent", subfolders(folder))
+
+
+def _props(part: dict[str, Path], long_side: int) -> Materials:
     kinds = [part["objects"], *sorted(part["objects"].glob("*/"))]
     return Materials(
-        cabins=cabins,
+        cabins=[],
         objects=[_cut_out(path) for kind in kinds for path in _files(kind)],
-        people=[_rgba(path, PHOTO_SIDE) for path in _files(part["people"])],
-        streets=[_photo(path) for path in _files(part["streets"])],
-        unchanged=_unchanged(part["unchanged"]) if part["unchanged"].is_dir() else [],
-        labelled=labelled,
+        people=[_rgba(path, long_side) for path in _files(part["people"])],
+        streets=[read_picture(path, long_side) for path in _files(part["streets"])],
+        unchanged=_unchanged(part["unchanged"], long_side) if part["unchanged"].is_dir() else [],
+        labelled=[],
     )
 
 
@@ -115,13 +152,6 @@ def _label(folder_name: str) -> str:
     return known[0] if known else UNKNOWN
 
 
-def _photo(path: Path) -> Picture:
-    try:
-        return decode(read_photo(path), PHOTO_SIDE)
-    except PhotoError as error:
-        raise FolderError(f"{path}: {error}") from error
-
-
 def _rgba(path: Path, long_side: int) -> Array:
     rgba = shrink(read_rgba(path), long_side)
     if rgba[..., 3].max() <= 127:
@@ -131,20 +161,20 @@ def _rgba(path: Path, long_side: int) -> Array:
     return rgba
 
 
-def _cabin(photo: Path, windows: Path | None) -> Cabin:
-    picture = _photo(photo)
+def _cabin(photo: Path, windows: Path | None, long_side: int = PHOTO_SIDE) -> Cabin:
+    picture = read_picture(photo, long_side)
     if windows is None:
         return Cabin(picture, np.zeros(picture.shape[:2], np.uint8))
     return Cabin(picture, resize(read_mask(windows), Size.of(picture)))
 
 
-def _unchanged(folder: Path) -> list[tuple[Picture, Picture]]:
+def _unchanged(folder: Path, long_side: int) -> list[tuple[Picture, Picture]]:
     pairs = []
     for files in find_pairs(folder):
         if len(files.before) != 1 or len(files.after) != 1:
             raise FolderError(f"{folder}: '{files.id}' needs one before and one after photo")
-        after = _photo(files.after[0])
-        pairs.append((resize(_photo(files.before[0]), Size.of(after)), after))
+        before, after = (read_picture(side[0], long_side) for side in (files.before, files.after))
+        pairs.append((resize(before, Size.of(after)), after))
     return pairs
 
 

@@ -1,17 +1,19 @@
 """Makes many different-looking things out of few cut-outs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from leftbehind.models.labels import PERSON, UNKNOWN
 from leftbehind.training.materials import CutOut, Materials
-from leftbehind.training.synthesis.dice import Dice, to_bytes
+from leftbehind.training.synthesis.dice import Dice, blend, to_bytes
 from leftbehind.training.synthesis.shapes import drawn_thing, print_for
 from leftbehind.vision.photos import shrink
 from leftbehind.vision.regions import bounds
 from leftbehind.vision.types import Array, Size
+
+LEGIBLE_HEIGHT = 190
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,15 @@ def piled(under: Look, over: Look, dice: Dice) -> Look:
     return Look(to_bytes(pile[bounds(pile[..., 3] > 0).slices]), UNKNOWN)
 
 
-def any_person(materials: Materials, dice: Dice) -> Array:
+def any_person(materials: Materials, dice: Dice, best_of: int = 1) -> Array:
     """Favours large photos, because a tiny person blown up is only a dark blob."""
-    return dice.choices(materials.people, [len(photo) for photo in materials.people])[0]
+    heights = [len(photo) for photo in materials.people]
+    drawn = dice.choices(materials.people, heights, k=best_of)
+    return next((photo for photo in drawn if len(photo) >= LEGIBLE_HEIGHT), drawn[0])
 
 
-def person_look(materials: Materials, dice: Dice) -> Look:
-    photo = any_person(materials, dice)
+def person_look(materials: Materials, dice: Dice, best_of: int = 1) -> Look:
+    photo = any_person(materials, dice, best_of)
     box = bounds(photo[..., 3] > 127)
     rgba = shrink(photo[box.slices], 288).copy()
     if dice.chance(0.6):
@@ -67,6 +71,26 @@ def person_look(materials: Materials, dice: Dice) -> Look:
         rgba[..., :3] = to_bytes(rgba[..., :3] * (1 - dressed) + clothes * dressed)
     cut_off = box.y2 >= photo.shape[0] - 4
     return Look(cv2.cvtColor(rgba, cv2.COLOR_RGBA2mRGBA), PERSON, cut_off)
+
+
+def reposed(person: Look, dice: Dice) -> Look:
+    """Web photos show faces from close by. A cabin's camera sees other builds, and hair."""
+    rgba, size = person.rgba.copy(), Size.of(person.rgba)
+    rows, columns = np.indices(size[::-1], np.float32)
+    if dice.chance(0.2):
+        hairline = size.height * (dice.uniform(0.3, 0.5) + 0.04 * dice.waves(size, 4))
+        strands = 1 + 0.2 * dice.waves(size, 3) + 0.15 * dice.waves(size, 40, 5)
+        hair = (strands * rgba[..., 3] / 255)[..., None] * dice.spread(15, 120) * (1, 0.8, 0.65)
+        cover = ((hairline - rows) / 6).clip(0, 1).astype(np.float32)
+        rgba[..., :3] = blend(rgba[..., :3].copy(), to_bytes(hair), cover)
+    if dice.chance(0.6):
+        # The head shrinks, the body lengthens, and both bend.
+        taper, depth = dice.uniform(0, 0.8), rows / size.height
+        columns = (columns - size.width / 2) * (1 + taper * (1 - depth)) + size.width / 2
+        rows = rows * (1 + 0.6 * taper * (1 - depth))
+        across, down = (dice.waves(size, 4) * (0.03 * max(size)) for _ in range(2))
+        rgba = cv2.remap(rgba, columns + across, rows + down, cv2.INTER_LINEAR)
+    return replace(person, rgba=rgba)
 
 
 def _restyled(cut_out: CutOut, materials: Materials, dice: Dice) -> CutOut:

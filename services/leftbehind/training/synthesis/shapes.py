@@ -45,6 +45,25 @@ def rounded_box(size: Size, radius: int) -> Plane:
     return cv2.rectangle(mask, *core, (255,), 2 * radius - 1, cv2.LINE_AA)
 
 
+def drawn_seat(materials: Materials, dice: Dice) -> CutOut:
+    """Seen from the front, a seat has shoulders and a head."""
+    size = Size(dice.randint(90, 135), SIDE)
+    rest = Size(dice.randint(40, 64), dice.randint(34, 54))
+    shoulders, left = rest.height + dice.randint(-5, 7), (size.width - rest.width) // 2
+    alpha = np.zeros(size[::-1], np.uint8)
+    alpha[shoulders:] = rounded_box(Size(size.width, SIDE - shoulders), dice.randint(16, 40))
+    alpha[: rest.height, left : left + rest.width] |= rounded_box(rest, dice.randint(9, 16))
+    dome = cv2.GaussianBlur(
+        alpha / np.float32(255), (0, 0), dice.uniform(3, 9), borderType=cv2.BORDER_CONSTANT
+    )
+    shade = 0.3 + 0.75 * dome + cv2.Sobel(dome, -1, 1, 0) * dice.uniform(-1, 1)
+    for post in (left + rest.width // 4, left + 3 * rest.width // 4):
+        alpha[rest.height // 2 : shoulders + 2, post - 1 : post + 2] = 255
+    cover = dice.patch(dice.choice(materials.cabins).picture, size, least=0.1)
+    cover = cv2.addWeighted(cover, 0.5, surface(size, dice), dice.uniform(0.1, 0.5), 0)
+    return CutOut(np.dstack([to_bytes(cover * shade[..., None]), alpha]), UNKNOWN)
+
+
 def _cut_out(colours: Array, alpha: Plane, label: str = UNKNOWN) -> CutOut:
     return CutOut(tight(np.dstack([to_bytes(colours), alpha])), label)
 

@@ -47,7 +47,9 @@ class Sprite:
         return replace(self, left=round(x - width / 2), top=round(y - height / 2))
 
 
-def pose(look: Look, long_side: float, softness: float, dice: Dice) -> Sprite:
+def pose(
+    look: Look, long_side: float, softness: float, dice: Dice, turn: float | None = None
+) -> Sprite:
     """Turns, tilts and lights a thing. `softness` is the blur, in pixels, of its backdrop."""
     scale = long_side / max(look.rgba.shape[:2])
     rgba = look.rgba
@@ -57,8 +59,9 @@ def pose(look: Look, long_side: float, softness: float, dice: Dice) -> Sprite:
             2 * scale,
         )
 
-    upright = dice.chance(0.92 if look.label == PERSON else 0.3)
-    turn = dice.gauss(0, 0.15) if upright else dice.uniform(0, 6.28)
+    upright = turn is not None or dice.chance(0.92 if look.label == PERSON else 0.3)
+    if turn is None:
+        turn = dice.gauss(0, 0.15) if upright else dice.uniform(0, 6.28)
     linear = scale * np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
     if look.label == PERSON:
         linear = linear @ np.diag([dice.choice([-1, 1]) * dice.uniform(0.8, 1.1), 1])
