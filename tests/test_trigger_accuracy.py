@@ -34,8 +34,7 @@ def test_photos_from_unseen_sources_are_sorted(trigger, held_out):
     answers = answers_of(trigger, labelled_frames(*held_out))
     unseen = [answer for answer in answers if "seatbelt-" not in answer.name]
     assert len(unseen) == 60
-    # The documented 58 of 60, which is one photo short of the aim of 97%.
-    assert sum(answer.right for answer in unseen) >= 58
+    assert percent_right(unseen) >= 97
     assert percent_right([answer for answer in answers if answer.positive]) >= 97
 
 

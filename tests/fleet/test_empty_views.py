@@ -204,6 +204,16 @@ async def test_an_item_stays_with_its_ride_which_notes_when_it_is_gone(fleet, ow
     assert await fleet.context.blobs.get(job.after_blob_key) == noise_photo(2)
     (item,) = (await fleet.http.get("r1")).json()["items"]
     assert bool(item["gone_at"]) == is_gone
-    await whole_ride(fleet, 3)
+    await whole_ride(fleet, 3, PairResult(verdict=CLEAR.verdict, removed=PHONE.items))
     followed = [job.search.ride_id for job in await queued(fleet.context.redis, PREPROCESS)]
     assert ("r1" in followed) == (not is_gone)
+
+
+async def test_an_item_that_stays_is_looked_for_ever_more_seldom(fleet):
+    for number in range(1, 11):
+        await whole_ride(fleet, number, PHONE if number == 1 else CLEAR)
+
+    jobs = await queued(fleet.context.redis, PREPROCESS)
+
+    photos = [await fleet.context.blobs.get(job.after_blob_key) for job in jobs]
+    assert photos == [noise_photo(number) for number in (2, 4, 10)]

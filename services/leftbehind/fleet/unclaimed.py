@@ -15,7 +15,7 @@ from leftbehind.vision.boxes import Box
 
 # These bound the extra analyses that one item, or a false alarm that stays, can cost.
 MOST_RIDES_FOLLOWED = 3
-MOST_SEARCHES = 20
+SEARCHED_RIDES = (1, 3, 9, 27)
 SAME_PLACE = 0.3
 
 
@@ -40,18 +40,16 @@ def stop_following(vehicle: VehicleRecord, ride_id: str, only_camera: str = "") 
 def searches(vehicle: VehicleRecord, later: RideRecord, name: str) -> list[Job]:
     """The analyses that a camera's new empty view, from the ride `later`, calls for."""
     camera, jobs = vehicle.cameras[name], []
-    newer_items = [item.box for item in later.views[name].result.items]
-    for each in list(camera.unclaimed):
-        if is_earlier(each.order, order_of(later)):
-            job = Job(
-                search=Search(ride_id=each.ride_id, camera=name, newer_items=newer_items),
-                before_blob_key=each.before_blob_key,
-                after_blob_key=camera.empty_view.blob_key,
-            )
-            jobs.append(job)
-            each.searches += 1
-            if each.searches == MOST_SEARCHES:
-                camera.unclaimed.remove(each)
+    seen = later.views[name].result
+    search = Search(camera=name, newer_items=[item.box for item in seen.items])
+    for each in [each for each in camera.unclaimed if is_earlier(each.order, order_of(later))]:
+        each.later_rides += 1
+        if each.later_rides in SEARCHED_RIDES or seen.removed:
+            search.ride_id = each.ride_id
+            photos = each.before_blob_key, camera.empty_view.blob_key
+            jobs.append(Job(search=search, before_blob_key=photos[0], after_blob_key=photos[1]))
+        if each.later_rides == SEARCHED_RIDES[-1]:
+            camera.unclaimed.remove(each)
     return jobs
 
 

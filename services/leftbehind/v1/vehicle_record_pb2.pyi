@@ -84,11 +84,11 @@ class Unclaimed(google.protobuf.message.Message):
     RIDE_ID_FIELD_NUMBER: builtins.int
     ORDER_FIELD_NUMBER: builtins.int
     BEFORE_BLOB_KEY_FIELD_NUMBER: builtins.int
-    SEARCHES_FIELD_NUMBER: builtins.int
+    LATER_RIDES_FIELD_NUMBER: builtins.int
     ride_id: builtins.str
     before_blob_key: builtins.str
-    searches: builtins.int
-    """How many later photos have been searched for them."""
+    later_rides: builtins.int
+    """How many empty views there have been since."""
     @property
     def order(self) -> Global___RideOrder: ...
     def __init__(
@@ -97,10 +97,10 @@ class Unclaimed(google.protobuf.message.Message):
         ride_id: builtins.str = ...,
         order: Global___RideOrder | None = ...,
         before_blob_key: builtins.str = ...,
-        searches: builtins.int = ...,
+        later_rides: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["order", b"order"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["before_blob_key", b"before_blob_key", "order", b"order", "ride_id", b"ride_id", "searches", b"searches"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["before_blob_key", b"before_blob_key", "later_rides", b"later_rides", "order", b"order", "ride_id", b"ride_id"]) -> None: ...
 
 Global___Unclaimed: typing_extensions.TypeAlias = Unclaimed
 
