@@ -10,6 +10,7 @@ from leftbehind.runtime.errors import OutageError, OverloadError
 from leftbehind.runtime.load import read_fullness
 from leftbehind.runtime.parking import park_photo
 from leftbehind.runtime.settings import Settings
+from leftbehind.runtime.streams import DELETIONS, NOTIFIER, REVIEWS, WEBHOOK
 from leftbehind.runtime.timers import TIMERS_KEY
 from tests.support.cabins import noise_photo
 from tests.support.fleet import CLEAR, OCCUPIED, PHONE
@@ -61,6 +62,7 @@ async def test_redis_is_never_filled_and_even_a_full_one_drains(running, context
     async with running(photo_store="redis") as fleet:
         await fleet.open()
         await fleet.upload()
+        await eventually(lambda: _consumers_have_started(context))
         used = (await context.redis.info())["used_memory"]
 
         await context.redis.config_set("maxmemory", int(used * 1.2))
@@ -153,6 +155,14 @@ async def test_a_deadline_waits_for_a_photo_that_the_door_has_refused(running, c
         await eventually(lambda: _is_shut(context))
         await asyncio.sleep(4)
         assert (await fleet.http.get("r")).json()["verdict"] == "pending"
+
+
+async def _consumers_have_started(context):
+    """Each makes its stream and its group, which a full Redis would refuse."""
+    keys = [stream.key for stream in (NOTIFIER, REVIEWS, WEBHOOK, DELETIONS)]
+    return await context.redis.exists(*keys) == len(keys) and all(
+        [await context.redis.xinfo_groups(key) for key in keys]
+    )
 
 
 async def _is_shut(context):

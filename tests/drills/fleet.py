@@ -47,6 +47,7 @@ class Ride:
     cameras: dict[str, tuple[bytes, bytes]]
     verdict: str
     over_http: bool
+    vehicle: str = "cab-7"
     steps_done: int = 0
     refusals: int = 0
     first_call_time: float | None = None
@@ -234,7 +235,9 @@ class Fleet:
     def _over_grpc(self, ride, step):
         try:
             if step is None:
-                self.client.open_ride(ride.id, "cab-7", list(ride.cameras), f"owner of {ride.id}")
+                self.client.open_ride(
+                    ride.id, ride.vehicle, list(ride.cameras), f"owner of {ride.id}"
+                )
             else:
                 self.client.add_photo(ride.id, *step, _photo(ride, *step))
         except ServerError as error:
@@ -247,7 +250,7 @@ class Fleet:
     def _over_http(self, ride, step):
         try:
             if step is None:
-                opening = {"vehicle_id": "cab-7", "cameras": list(ride.cameras)}
+                opening = {"vehicle_id": ride.vehicle, "cameras": list(ride.cameras)}
                 response = self.web.put(ride.id, json=opening | {"contact": f"owner of {ride.id}"})
             else:
                 path = f"{ride.id}/photos/{'/'.join(step)}"

@@ -1,6 +1,7 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import grpc
 import httpx
@@ -42,7 +43,8 @@ def collector():
 def up(tmp_path_factory, collector):
     """After twenty rides, with 25 pairs."""
     with installation(tmp_path_factory.mktemp("up"), otlp_endpoint=collector.url) as (up, fleet):
-        fleet.send_flat_out(rides(), 20)
+        # In one vehicle, searches for what an earlier ride left would add pairs.
+        fleet.send_flat_out((replace(ride, vehicle=ride.id) for ride in rides()), 20)
         fleet.check()
         settled_status(up)
         yield up
