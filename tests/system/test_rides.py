@@ -117,13 +117,19 @@ def test_photos_of_the_largest_size_go_all_the_way(client, pipeline):
 def test_the_server_agrees_with_one_process_on_real_photos(up, test_data, tmp_path):
     sets = sorted(path.parent for path in (test_data / "data" / "pairs").glob("*/before"))
     assert sets
-    for folder in sets:
-        outputs = []
+    for whole in sets:
+        # Every third pair of each set, since all of them twice over take two minutes.
+        folder, outputs = tmp_path / whole.name, []
+        for side in ("before", "after"):
+            (folder / side).mkdir(parents=True)
+            for photo in sorted((whole / side).iterdir(), key=lambda file: file.stem)[::3]:
+                (folder / side / photo.name).symlink_to(photo)
         for name, flags in [("local", []), ("remote", ["--server", up.grpc])]:
-            out = tmp_path / folder.name / name
+            out = folder / name
             run = leftbehind("compare", "--pairs", folder, "--out", out, *flags, api_key=API_KEY)
             assert run.returncode == 0, run.stderr
             outputs.append({file.name: file.read_bytes() for file in out.iterdir()})
+        assert outputs[0]
         assert outputs[0] == outputs[1], folder.name
 
 
