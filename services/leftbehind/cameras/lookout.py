@@ -42,6 +42,7 @@ class Lookout:
         self._sources = sources
         self._classify = classify
         self._feeds: dict[str, Feed] = {}
+        self._problems: dict[str, str] = {}
         self._seconds = 0.0
 
     def steps(self, stopping: threading.Event) -> Iterator[Step]:
@@ -65,9 +66,11 @@ class Lookout:
                     stopping.wait(start_time + self._seconds - time.monotonic())
                     self._seconds = time.monotonic() - start_time
 
-    def problems(self) -> dict[str, str]:
-        """For each camera that has been opened: why it gives no frames, or an empty text."""
-        return {name: feed.problem for name, feed in list(self._feeds.items())}
+    def new_problems(self) -> dict[str, str]:
+        """What has changed since the last call: why a camera gives no frames, or an empty text."""
+        told = self._problems
+        self._problems = {name: feed.problem for name, feed in list(self._feeds.items())}
+        return {name: text for name, text in self._problems.items() if text != told.get(name, "")}
 
     def faults(self) -> dict[str, "CameraFault.ValueType"]:
         """Why each camera has long shown nothing, or unspecified for one that shows the cabin."""

@@ -62,7 +62,6 @@ class WatchedVehicle:
         self._adopt(vehicle)
         self._steps: deque[Step] = deque(maxlen=_MOST_WAITING_STEPS)
         self._has_steps = asyncio.Event()
-        self._problems: dict[str, str] = {}
         self._outages: dict[str, CameraFault.ValueType] = {}
         self._stopping = threading.Event()
         loop = asyncio.get_running_loop()
@@ -77,14 +76,12 @@ class WatchedVehicle:
 
     async def tend(self, vehicle: VehicleRecord) -> None:
         self._adopt(vehicle)
-        for name, problem in self._lookout.problems().items():
-            if problem != self._problems.get(name, ""):
-                about = {"vehicle": self._vehicle_id, "camera": name}
-                if problem:
-                    log.warning("a camera gives no frames", **about, error=problem)
-                else:
-                    log.info("a camera gives frames again", **about)
-            self._problems[name] = problem
+        for name, problem in self._lookout.new_problems().items():
+            about = {"vehicle": self._vehicle_id, "camera": name}
+            if problem:
+                log.warning("a camera gives no frames", **about, error=problem)
+            else:
+                log.info("a camera gives frames again", **about)
         await self._report_outages()
         if (step := self._lookout.trigger.awaited) is not None and not self._steps:
             with suppress(NotFoundError):

@@ -7,8 +7,8 @@ import numpy as np
 
 from leftbehind.training.materials import Materials
 from leftbehind.training.synthesis.backdrops import surface
-from leftbehind.training.synthesis.dice import Dice, blend, to_bytes
-from leftbehind.vision.photos import resize
+from leftbehind.training.synthesis.dice import Dice, to_bytes
+from leftbehind.vision.photos import blend, resize
 from leftbehind.vision.types import Picture, Size
 
 

@@ -17,6 +17,7 @@ from leftbehind.refine.second_look import CORE_PIXELS, CloseUp
 from leftbehind.refine.thing import Findings, Thing
 from leftbehind.vision.change_maps import core_of
 from leftbehind.vision.likeness import DARK_OFFSET, likeness, palette_gap, placing_onto
+from leftbehind.vision.photos import blend
 
 LEAST_CONFIDENCE = 0.5
 MOST_AREA_RATIO = 2.5
@@ -76,6 +77,6 @@ def explains(old: Appearance, thing: Thing, second_look: OnnxNetwork) -> bool:
         pasted * np.median((there.showing[shared] + DARK_OFFSET) / pasted[shared], axis=0)
         - DARK_OFFSET
     )
-    replayed = cv2.blendLinear(relit.clip(0, 255).astype(np.uint8), there.without, cover, 1 - cover)
+    replayed = blend(there.without, relit.clip(0, 255).astype(np.uint8), cover)
     replay = CloseUp.take(second_look, there.window, replayed, there.showing)
     return core_of(replay.maps.appeared, new.region, CORE_PIXELS) < MOST_LEFT_OVER

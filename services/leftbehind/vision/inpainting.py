@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from leftbehind.vision.boxes import Box
-from leftbehind.vision.photos import resize
+from leftbehind.vision.photos import blend, resize
 from leftbehind.vision.types import Picture, Size
 
 _FILL_AREA = 96 * 96
@@ -19,4 +19,4 @@ def painted_over(picture: Picture, box: Box) -> Picture:
     small = size.with_area(_FILL_AREA, multiple=1)
     smooth = cv2.inpaint(resize(picture, small), resize(hole, small), 5, cv2.INPAINT_TELEA)
     cover = cv2.blur(hole, (5, 5)) * np.float32(1 / 255)
-    return cv2.blendLinear(resize(smooth, size), picture, cover, 1 - cover)
+    return blend(picture, resize(smooth, size), cover)

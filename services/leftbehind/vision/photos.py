@@ -11,7 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
-from leftbehind.vision.types import Picture, Size
+from leftbehind.vision.types import Picture, Plane, Size
 
 MAX_PHOTO_BYTES = 32 * 1024 * 1024
 MAX_PHOTO_PIXELS = 64_000_000
@@ -78,6 +78,11 @@ def resize(pixels: Picture, size: Size) -> Picture:
 
 def shrink(pixels: Picture, long_side: int) -> Picture:
     return resize(pixels, Size.of(pixels).fitted(long_side))
+
+
+def blend(under: Picture, over: Picture, cover: Plane) -> Picture:
+    """Lays one picture over another, as far as `cover` (0 to 1) says."""
+    return cv2.blendLinear(over, under, cover, 1 - cover)
 
 
 def encode_jpeg(pixels: Picture, quality: int = 88) -> bytes:

@@ -60,14 +60,11 @@ def watch(
     with ThreadPoolExecutor() as pool:
         jobs = [pool.submit(look), pool.submit(upload)]
         try:
-            problems: dict[str, str] = {}
             while not stopping.wait(0.1) and not jobs[1].done():
                 if jobs[0].done():
                     jobs[0].result()
-                for name, problem in (lookout.problems() if lookout else {}).items():
-                    if problem != problems.get(name, ""):
-                        say(f"camera {name}: {problem or 'it is back'}")
-                    problems[name] = problem
+                for name, problem in (lookout.new_problems() if lookout else {}).items():
+                    say(f"camera {name}: {problem or 'it is back'}")
         finally:
             stopping.set()
             # This cuts short an upload that hangs. What it carried is still in the spool.

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 
 from leftbehind.training.materials import Materials
-from leftbehind.training.synthesis.dice import Dice, blend, to_bytes
+from leftbehind.training.synthesis.dice import Dice, to_bytes
+from leftbehind.vision.photos import blend
 from leftbehind.vision.types import Array, Picture, Plane, Size
 
 

@@ -51,8 +51,3 @@ class Dice(random.Random):
 
 def to_bytes(pixels: Array) -> Array:
     return np.asarray(pixels.clip(0, 255).astype(np.uint8))
-
-
-def blend(under: Picture, over: Picture, cover: Plane) -> Picture:
-    """Lays one picture over another, as far as `cover` (0 to 1) says."""
-    return cv2.blendLinear(over, under, cover, 1 - cover)

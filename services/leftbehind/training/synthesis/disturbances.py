@@ -5,9 +5,10 @@ import numpy as np
 
 from leftbehind.training.materials import Materials
 from leftbehind.training.synthesis.backdrops import Backdrop, any_photo, surface
-from leftbehind.training.synthesis.dice import Dice, blend, to_bytes
+from leftbehind.training.synthesis.dice import Dice, to_bytes
 from leftbehind.training.synthesis.shapes import drawn_thing, rounded_box
 from leftbehind.vision.boxes import Box
+from leftbehind.vision.photos import blend
 from leftbehind.vision.regions import bounds
 from leftbehind.vision.types import Array, Picture, Plane, Size
 

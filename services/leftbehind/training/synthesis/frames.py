@@ -14,10 +14,11 @@ from leftbehind.models.labels import UNKNOWN
 from leftbehind.training.materials import Materials
 from leftbehind.training.synthesis import cabin_cameras, disturbances, sprites
 from leftbehind.training.synthesis.backdrops import Backdrop, backdrop, views
-from leftbehind.training.synthesis.dice import Dice, blend, to_bytes
+from leftbehind.training.synthesis.dice import Dice, to_bytes
 from leftbehind.training.synthesis.looks import Look, any_person, person_look, reposed, thing_look
 from leftbehind.training.synthesis.shapes import drawn_seat, rounded_box
 from leftbehind.training.synthesis.sprites import Shadow, Sprite
+from leftbehind.vision.photos import blend
 from leftbehind.vision.regions import grown
 from leftbehind.vision.types import Array, Mask, Picture, Plane, Size
 from leftbehind.vision.zones import zone_mask

@@ -7,9 +7,9 @@ import numpy as np
 
 from leftbehind.models.labels import PERSON, UNKNOWN
 from leftbehind.training.materials import CutOut, Materials
-from leftbehind.training.synthesis.dice import Dice, blend, to_bytes
+from leftbehind.training.synthesis.dice import Dice, to_bytes
 from leftbehind.training.synthesis.shapes import drawn_thing, print_for
-from leftbehind.vision.photos import shrink
+from leftbehind.vision.photos import blend, shrink
 from leftbehind.vision.regions import bounds
 from leftbehind.vision.types import Array, Size
 

@@ -12,10 +12,11 @@ from leftbehind.training.materials import Materials
 from leftbehind.training.synthesis import disturbances, sprites
 from leftbehind.training.synthesis.backdrops import Backdrop, backdrop, views, window_view
 from leftbehind.training.synthesis.composition import MOST_THINGS, Actor, Composition, Role, draw
-from leftbehind.training.synthesis.dice import Dice, blend
+from leftbehind.training.synthesis.dice import Dice
 from leftbehind.training.synthesis.framings import DETECTOR_VIEW, Framing
 from leftbehind.training.synthesis.looks import Look, any_person, person_look, thing_look
 from leftbehind.training.synthesis.sprites import Shadow, Sprite
+from leftbehind.vision.photos import blend
 from leftbehind.vision.regions import bounds, components, grown
 
 FIRST_LOOK_FRAME_PX = 384

@@ -8,7 +8,8 @@ import numpy as np
 from leftbehind.models.labels import UNKNOWN
 from leftbehind.training.materials import CutOut, Materials, tight
 from leftbehind.training.synthesis.backdrops import any_photo, surface
-from leftbehind.training.synthesis.dice import Dice, blend, to_bytes
+from leftbehind.training.synthesis.dice import Dice, to_bytes
+from leftbehind.vision.photos import blend
 from leftbehind.vision.types import Array, Picture, Plane, Size
 
 SIDE = 192
