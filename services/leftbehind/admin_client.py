@@ -13,6 +13,7 @@ from leftbehind.client.calls import Call
 from leftbehind.v1 import admin_pb2 as api
 from leftbehind.v1.admin_pb2_grpc import AdminServiceStub
 from leftbehind.v1.backup_pb2 import BackupEntry, BackupTotals
+from leftbehind.v1.example_pb2 import Example
 from leftbehind.v1.key_pb2 import Key, Role
 from leftbehind.v1.status_pb2 import Status
 
@@ -44,6 +45,20 @@ class AdminClient(Client):
         with self._streaming():
             call = self._admin.ListKeys(api.ListKeysRequest(), self._timeout, self._key)
             return [response.key for response in call]
+
+    def set_user(self, name: str, password: str) -> None:
+        self._once(api.SetUserRequest(name=name, password=password))
+
+    def remove_user(self, name: str) -> None:
+        self._once(api.RemoveUserRequest(name=name))
+
+    def users(self) -> list[str]:
+        return list(self._once(api.ListUsersRequest()).names)
+
+    def examples(self) -> Iterator[Example]:
+        with self._streaming():
+            for response in self._admin.ListExamples(api.ListExamplesRequest(), metadata=self._key):
+                yield response.example
 
     def dead_letters(self) -> list[api.DeadLetter]:
         with self._streaming():

@@ -6,6 +6,7 @@ from leftbehind.results import item_of, outline_of
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, Analysis, Candidate, KnownThing
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.inpainting import painted_over
+from leftbehind.vision.markings import LEAST_MARKED_SHARE, marked_share
 from leftbehind.vision.pair import Photo
 from leftbehind.vision.photos import decode, encode_jpeg
 from leftbehind.vision.regions import Outline, trace
@@ -30,6 +31,18 @@ def sample_of(thing: KnownThing) -> tuple[Picture, Mask]:
     picture = decode(thing.jpeg)
     size = Size.of(picture)
     return picture, outline_of(thing).within(Box.whole(size), size)
+
+
+def is_too_plain(thing: KnownThing) -> bool:
+    """To be told from another of its kind."""
+    return marked_share(*sample_of(thing)) < LEAST_MARKED_SHARE
+
+
+def thing_picture(thing: KnownThing) -> bytes:
+    picture, region = sample_of(thing)
+    picture = picture.copy()
+    picture[~region] = 255
+    return encode_jpeg(picture)
 
 
 def without_box(data: bytes, box: Box | None) -> tuple[bytes, bytes, Analysis]:

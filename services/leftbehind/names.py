@@ -4,6 +4,7 @@ import re
 from enum import StrEnum
 
 DEFAULT_PORT = 50051
+DEFAULT_CONSOLE_PORT, DEFAULT_LINK_PORT = 8470, 8471
 DEFAULT_DATA_DIR = "~/.local/share/leftbehind"
 API_KEY_FILE = "api-key"
 MAX_CAMERAS = 8
@@ -22,3 +23,8 @@ class ServiceName(StrEnum):
     INFERENCE = "inference"
     REFINE = "refine"
     NOTIFIER = "notifier"
+    CONSOLE = "console"
+
+
+# Those that every ride needs.
+SIX_SERVICES = tuple(name for name in ServiceName if name != ServiceName.CONSOLE)

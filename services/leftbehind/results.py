@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+import cv2
 import numpy as np
 
 from leftbehind.models.labels import UNKNOWN
-from leftbehind.v1.analysis_pb2 import Analysis, KnownThing, Zone
+from leftbehind.v1.analysis_pb2 import Analysis, Dismissal, KnownThing, Zone
 from leftbehind.v1.result_pb2 import (
     VERDICT_CLEAR,
     VERDICT_INCONCLUSIVE,
@@ -22,7 +23,7 @@ from leftbehind.v1.result_pb2 import Box as BoxMessage
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.overlay import Mark, draw_overlay
 from leftbehind.vision.pair import Photo
-from leftbehind.vision.photos import decode, encode_jpeg
+from leftbehind.vision.photos import blend, decode, encode_jpeg
 from leftbehind.vision.regions import Outline, paint
 from leftbehind.vision.types import Homography, Picture, Plane, Size
 from leftbehind.vision.zones import Polygons
@@ -32,6 +33,7 @@ RANKING = (VERDICT_OCCUPIED, VERDICT_ITEMS, VERDICT_INCONCLUSIVE, VERDICT_CLEAR)
 DEFAULT_SENSITIVITY = 0.4
 ITEM_COLOUR, QUIET_COLOUR = (255, 196, 0), (120, 200, 255)
 ITEM_PICTURE_SIDE = 640
+ALONE_SIDE, ALONE_GROUND = 400, 236
 
 
 def item_of(outline: Outline, confidence: float, label: str = UNKNOWN) -> Item:
@@ -43,7 +45,7 @@ def item_of(outline: Outline, confidence: float, label: str = UNKNOWN) -> Item:
     )
 
 
-def outline_of(item: Item | KnownThing) -> Outline:
+def outline_of(item: Item | KnownThing | Dismissal) -> Outline:
     return Outline(tuple(np.array(ring.xy, np.int32).reshape(-1, 2) for ring in item.outline))
 
 
@@ -72,6 +74,7 @@ def settled(analysis: Analysis, result: PairResult) -> Analysis:
     closed = Analysis(
         width=analysis.width, height=analysis.height, sketch=analysis.sketch, result=result
     )
+    closed.absent_dismissals.extend(analysis.absent_dismissals)
     closed.result.MergeFrom(
         PairResult(width=analysis.width, height=analysis.height, model=analysis.model)
     )
@@ -140,3 +143,14 @@ def item_picture(after: bytes, item: Item) -> bytes:
     window = box_of(item).window(photo.size, context=1.3, least_side=64)
     size = window.size.fitted(ITEM_PICTURE_SIDE)
     return encode_jpeg(photo.crop(window, size))
+
+
+def item_alone(after: bytes, item: Item) -> bytes:
+    """A JPEG of the item on a plain ground, with nothing of the cabin."""
+    photo = Photo(after, "after photo")
+    window = box_of(item).window(photo.size, context=1.15, least_side=32)
+    size = window.size.with_area(ALONE_SIDE**2, multiple=1)
+    region = outline_of(item).within(window, size).astype(np.float32)
+    cover = cv2.GaussianBlur(cv2.dilate(region, np.ones((5, 5))), (5, 5), 0)
+    picture = photo.crop(window, size)
+    return encode_jpeg(blend(np.full_like(picture, ALONE_GROUND), picture, cover))

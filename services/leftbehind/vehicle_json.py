@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from google.protobuf.json_format import MessageToDict
+
 from leftbehind.results import polygons_of
 from leftbehind.v1.vehicle_pb2 import Camera, CameraFault, Vehicle
 
@@ -28,6 +30,7 @@ def vehicle_to_json(vehicle: Vehicle) -> dict[str, Any]:
             for camera in vehicle.cameras
         ],
         "things": list(vehicle.things),
+        "driver": MessageToDict(vehicle.driver) or None,
     }
 
 

@@ -5,13 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from leftbehind.evaluation.staging import Stage, dice_for
-from leftbehind.known_things import known_thing, sample_of
+from leftbehind.known_things import is_too_plain, known_thing
 from leftbehind.pipeline import Pipeline
 from leftbehind.results import outline_of
 from leftbehind.training.materials import read_materials
 from leftbehind.training.synthesis.looks import Look
 from leftbehind.v1.analysis_pb2 import CameraSetup
-from leftbehind.vision.markings import LEAST_MARKED_SHARE, marked_share
 from leftbehind.vision.photos import encode_jpeg
 
 
@@ -44,7 +43,7 @@ def things(_folder, materials):
         if len(result.items) != 1:
             continue
         thing = known_thing(photo, outline_of(result.items[0]))
-        if marked_share(*sample_of(thing)) < LEAST_MARKED_SHARE:
+        if is_too_plain(thing):
             counts["too plain"] += 1
             continue
         thing.name = "own"

@@ -3,10 +3,10 @@
 from collections.abc import AsyncIterator
 
 from leftbehind.capture.door import DRY_RUNS
-from leftbehind.capture.dry_run import dry_run
 from leftbehind.capture.intake import Intake
 from leftbehind.capture.outlet import DEFAULT_PAGE, Outlet
 from leftbehind.runtime.context import Context
+from leftbehind.runtime.dry_run import dry_run
 from leftbehind.runtime.errors import OutageError
 from leftbehind.runtime.feeds import check_cursor, read_feed
 from leftbehind.runtime.rpc import CALLER, CallContext

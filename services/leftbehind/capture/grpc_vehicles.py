@@ -25,6 +25,12 @@ class VehicleServicer(VehicleServiceServicer):
         await self._vehicles.delete(CALLER.get(), request.vehicle_id)
         return api.DeleteVehicleResponse()
 
+    async def SetDriver(
+        self, request: api.SetDriverRequest, _: CallContext
+    ) -> api.SetDriverResponse:
+        vehicle = await self._vehicles.set_driver(request.vehicle_id, request.driver)
+        return api.SetDriverResponse(vehicle=vehicle)
+
     async def SetZones(self, request: api.SetZonesRequest, _: CallContext) -> api.SetZonesResponse:
         vehicle = await self._vehicles.set_zones(request.vehicle_id, request.camera, request.zones)
         return api.SetZonesResponse(vehicle=vehicle)

@@ -3,18 +3,16 @@
 import asyncio
 from collections.abc import Iterable
 
-from leftbehind.capture.dry_run import dry_run
-from leftbehind.known_things import known_thing, sample_of, without_box
+from leftbehind.known_things import is_too_plain, known_thing, without_box
 from leftbehind.results import outline_of, verdict_name
 from leftbehind.runtime.context import Context
+from leftbehind.runtime.dry_run import dry_run
 from leftbehind.runtime.errors import RefusedError
 from leftbehind.runtime.streams import REFINE
 from leftbehind.runtime.uploads import admit_photo
 from leftbehind.v1.analysis_pb2 import Analysis, CameraSetup, KnownThing, Zone
 from leftbehind.v1.result_pb2 import VERDICT_ITEMS
 from leftbehind.vision.boxes import Box
-from leftbehind.vision.markings import LEAST_MARKED_SHARE, marked_share
-from leftbehind.vision.photos import encode_jpeg
 
 
 async def learn_thing(
@@ -45,16 +43,9 @@ async def learn_thing(
         )
     async with decoding:
         thing = await asyncio.to_thread(known_thing, photo, outline_of(result.items[0]))
-    if marked_share(*sample_of(thing)) < LEAST_MARKED_SHARE:
+    if is_too_plain(thing):
         raise RefusedError(
             "the thing is too plain to be told from a passenger's: give it a patterned case or "
             "some stickers"
         )
     return thing
-
-
-def thing_picture(thing: KnownThing) -> bytes:
-    picture, region = sample_of(thing)
-    picture = picture.copy()
-    picture[~region] = 255
-    return encode_jpeg(picture)

@@ -8,20 +8,20 @@ from functools import partial
 from leftbehind.cameras.addresses import CameraError, checked_url, shown
 from leftbehind.capture.classifier import load_classifier
 from leftbehind.capture.door import Door
-from leftbehind.capture.things import learn_thing, thing_picture
+from leftbehind.capture.things import learn_thing
 from leftbehind.fleet import setup
 from leftbehind.fleet.public import vehicle_as_shown
-from leftbehind.fleet.store import changing_vehicle, faulty_cameras, find_vehicle, get_vehicle
+from leftbehind.fleet.store import change_vehicle, faulty_cameras, find_vehicle, get_vehicle
+from leftbehind.known_things import thing_picture
 from leftbehind.runtime.access import permit_vehicle
 from leftbehind.runtime.blobs.base import MissingBlobError
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import ConflictError, NotFoundError, RefusedError
 from leftbehind.runtime.ids import check_id
 from leftbehind.runtime.logs import log
-from leftbehind.runtime.transaction import Transaction, transact
 from leftbehind.v1.analysis_pb2 import Zone
 from leftbehind.v1.key_pb2 import Key
-from leftbehind.v1.vehicle_pb2 import Camera, Vehicle
+from leftbehind.v1.vehicle_pb2 import Camera, Driver, Vehicle
 from leftbehind.v1.vehicle_record_pb2 import VehicleRecord
 from leftbehind.vision.boxes import Box
 
@@ -34,11 +34,17 @@ class Vehicles:
 
     async def get(self, caller: Key, vehicle_id: str) -> Vehicle:
         permit_vehicle(caller, vehicle_id)
-        return vehicle_as_shown(await get_vehicle(self._context.redis, vehicle_id))
+        vehicle = vehicle_as_shown(await get_vehicle(self._context.redis, vehicle_id))
+        if caller.vehicle_id:
+            vehicle.ClearField("driver")
+        return vehicle
 
     async def delete(self, caller: Key, vehicle_id: str) -> None:
         await self._change(vehicle_id, VehicleRecord.Clear)
         log.info("deleted a vehicle", vehicle=vehicle_id, key=caller.id)
+
+    async def set_driver(self, vehicle_id: str, driver: Driver) -> Vehicle:
+        return await self._change(vehicle_id, partial(setup.set_driver, driver=driver))
 
     async def set_zones(self, vehicle_id: str, camera: str, zones: Sequence[Zone]) -> Vehicle:
         return await self._change(vehicle_id, partial(setup.set_zones, name=camera, zones=zones))
@@ -94,9 +100,4 @@ class Vehicles:
         raise ConflictError(f"camera {camera} has no empty view yet: give a box around the thing")
 
     async def _change(self, vehicle_id: str, change: Callable[[VehicleRecord], object]) -> Vehicle:
-        async def work(transaction: Transaction) -> Vehicle:
-            async with changing_vehicle(transaction, vehicle_id) as vehicle:
-                change(vehicle)
-            return vehicle_as_shown(vehicle)
-
-        return await transact(self._context.redis, work, self._context.settings.confirming_replicas)
+        return vehicle_as_shown(await change_vehicle(self._context, vehicle_id, change))

@@ -75,7 +75,7 @@ def erase(
 def backup(
     file: Annotated[Path, typer.Argument(help="Where the backup goes.")], server: Server = None
 ) -> None:
-    """Save the rides, photos, vehicles, keys and undelivered alerts of a running installation."""
+    """Save the rides, photos, vehicles, keys, users and unsent alerts of a running server."""
     from leftbehind.backup_file import write_backup
     from leftbehind.cli.connecting import connected
 

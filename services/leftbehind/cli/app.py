@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from leftbehind.cli.admin import backup, erase, restore, status
+from leftbehind.cli.alerts import alerts
 from leftbehind.cli.camera import camera
 from leftbehind.cli.compare import compare
 from leftbehind.cli.dead_letters import dead_letters
@@ -13,9 +14,11 @@ from leftbehind.cli.demo import demo
 from leftbehind.cli.errors import CommandError
 from leftbehind.cli.evaluate import evaluate
 from leftbehind.cli.keys import keys
+from leftbehind.cli.learn import examples, learn
 from leftbehind.cli.models import check_model, models
 from leftbehind.cli.services import serve, up
 from leftbehind.cli.train import train
+from leftbehind.cli.users import users
 from leftbehind.cli.watch import watch
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -27,6 +30,8 @@ app.command()(watch)
 app.add_typer(camera, name="camera")
 app.command()(status)
 app.add_typer(keys, name="keys")
+app.add_typer(users, name="users")
+app.add_typer(alerts, name="alerts")
 app.add_typer(dead_letters, name="dead-letters")
 app.command()(erase)
 app.command()(backup)
@@ -35,6 +40,8 @@ app.command()(models)
 app.command()(check_model)
 app.command()(train)
 app.command("eval")(evaluate)
+app.command()(examples)
+app.command()(learn)
 
 
 def _print_version(wanted: bool) -> None:

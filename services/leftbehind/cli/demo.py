@@ -14,6 +14,9 @@ def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the overlays go.")] = Path(
         "demo-output"
     ),
+    console: Annotated[
+        bool, typer.Option("--console", help="Then leave the console open, until Ctrl-C.")
+    ] = False,
 ) -> None:
     """Start everything, send a few rides, show their alerts, and stop."""
     require("serve")
@@ -23,6 +26,6 @@ def demo(
     interrupt_on_signals()
     with setup_errors_explained():
         try:
-            run_demo(out)
+            run_demo(out, console)
         except (DemoError, ServerError) as error:
             raise CommandError(str(error)) from None

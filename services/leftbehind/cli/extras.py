@@ -8,14 +8,18 @@ from leftbehind.cli.errors import UsageError
 Extra = Literal["services", "cameras", "serve", "gpu", "train"]
 
 _SERVICE_MODULES = (
+    "apprise",
     "fastapi",
     "grpc_health",
     "grpc_reflection",
     "httpx",
+    "jinja2",
     "obstore",
     "opentelemetry",
+    "paho",
     "prometheus_client",
     "psutil",
+    "python_multipart",
     "redis",
     "standardwebhooks",
     "structlog",

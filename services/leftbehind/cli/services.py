@@ -1,7 +1,6 @@
 """The commands that run services: `up` and `serve`."""
 
 import signal
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -39,9 +38,9 @@ def up(
     host: Host = None,
     config: Config = None,
 ) -> None:
-    """Run Redis, Ray and the six services on this machine, until Ctrl-C."""
+    """Run Redis, Ray, the six services and the console on this machine, until Ctrl-C."""
     require("serve")
-    from leftbehind.launcher.stack import POLL_SECONDS, running_stack
+    from leftbehind.launcher.stack import running_stack
     from leftbehind.runtime import credentials
     from leftbehind.runtime.logs import configure_logs
     from leftbehind.runtime.settings import load_settings
@@ -57,6 +56,8 @@ def up(
             lines = {
                 "gRPC": stack.address(ServiceName.CAPTURE),
                 "HTTP": f"{scheme}://{stack.address(ServiceName.CAPTURE, 'http')}",
+                "console": f"{scheme}://{stack.address(ServiceName.CONSOLE, 'console')}",
+                "links": f"{scheme}://{stack.address(ServiceName.CONSOLE, 'links')}",
             }
             if settings.api_key is None:
                 lines["API key"] = f"in {settings.data_dir / API_KEY_FILE}"
@@ -66,9 +67,7 @@ def up(
                 secret_file = settings.data_dir / credentials.WEBHOOK_SECRET_FILE
                 lines["webhook"] = f"signed with the secret in {secret_file}"
             typer.echo("".join(f"{name:8} {text}\n" for name, text in lines.items()) + "ready")
-            while True:
-                stack.children.restart_dead()
-                time.sleep(POLL_SECONDS)
+            stack.keep_running()
 
 
 def serve(

@@ -1,6 +1,7 @@
 """`leftbehind train`."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -101,6 +102,7 @@ def train(
     require("train")
     from leftbehind.cli.training import Start, train_model
     from leftbehind.cli.training_trigger import TriggerOptions, train_trigger
+    from leftbehind.training.materials import read_materials
 
     start = Start.of(start_from or ("imagenet" if backbone else None), design)
     if start.design == Design.TRIGGER:
@@ -116,5 +118,5 @@ def train(
             "--centred": centred or None,
         }
         refuse_options(given, "needs --design trigger")
-        train_model(materials, out, minutes * 60, start, only or [], seed)
+        train_model(partial(read_materials, materials), out, minutes * 60, start, only or [], seed)
     typer.echo(f"Trained. Use it with: --model {out}")

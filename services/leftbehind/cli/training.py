@@ -1,7 +1,7 @@
 """The work behind `leftbehind train`, apart from its options so that `--help` stays quick."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -31,7 +31,7 @@ from leftbehind.models.torch_runtime import best_device
 from leftbehind.pair_folders import FolderError
 from leftbehind.pipeline import Pipeline
 from leftbehind.training.loop import Origin, Plan, Progress, train
-from leftbehind.training.materials import Materials, read_materials
+from leftbehind.training.materials import Materials
 from leftbehind.training.recipes import RECIPES
 
 CALIBRATION_SHARE = 0.08
@@ -75,12 +75,17 @@ class Start:
 
 
 def train_model(
-    folder: Path, out: Path, seconds: float, start: Start, only: Sequence[Network], seed: int
+    read: Callable[[], Materials],
+    out: Path,
+    seconds: float,
+    start: Start,
+    only: Sequence[Network],
+    seed: int,
 ) -> None:
     check_out(out, start)
     _check_only(only, start)
     try:
-        materials = read_materials(folder)
+        materials = read()
         modules = {network: start.module(network) for network in start.design.networks}
         out.mkdir(parents=True, exist_ok=True)
         training_note(out).write_text(f"{start.origin}\n")

@@ -42,6 +42,7 @@ class AsyncClient(Connection):
     erase_ride = _method(calls.erase_ride)
     get_vehicle = _method(calls.get_vehicle)
     delete_vehicle = _method(calls.delete_vehicle)
+    set_driver = _method(calls.set_driver)
     set_zones = _method(calls.set_zones)
     set_camera_source = _method(calls.set_camera_source)
     delete_camera = _method(calls.delete_camera)

@@ -135,7 +135,7 @@ def watch(cursor: str) -> Call[None]:
 
 
 def redeliver_ride(ride_id: str) -> Call[None]:
-    """Has the current revision sent to the webhook again."""
+    """Has the current revision sent to the webhook and MQTT again."""
     return Call(rides.RedeliverRideRequest(ride_id=ride_id), _nothing)
 
 
@@ -156,6 +156,14 @@ def get_vehicle(vehicle_id: str) -> Call[Vehicle]:
 
 def delete_vehicle(vehicle_id: str) -> Call[None]:
     return Call(vehicles.DeleteVehicleRequest(vehicle_id=vehicle_id), _nothing)
+
+
+def set_driver(
+    vehicle_id: str, email: str = "", phone: str = "", language: str = ""
+) -> Call[Vehicle]:
+    """Says where alerts for the vehicle's driver go."""
+    driver = vehicles.Driver(email=email, phone=phone, language=language)
+    return Call(vehicles.SetDriverRequest(vehicle_id=vehicle_id, driver=driver), _VEHICLE)
 
 
 def set_zones(

@@ -1,5 +1,6 @@
 """Erasing a ride, with all that its vehicle holds of it."""
 
+from leftbehind.fleet.dismissals import erase_close_ups
 from leftbehind.fleet.empty_views import erase_views
 from leftbehind.fleet.store import changing_vehicle, holder_of_photos
 from leftbehind.fleet.unclaimed import stop_following
@@ -20,6 +21,7 @@ async def erase_ride(transaction: Transaction, ride_id: str) -> set[str]:
     if holder:
         async with changing_vehicle(transaction, holder) as vehicle:
             blob_keys.update(erase_views(vehicle, ride_id))
+            erase_close_ups(vehicle, ride_tag(ride_id))
             forget_name(vehicle, ride_id)
     return blob_keys
 

@@ -11,6 +11,7 @@ def vehicle_as_shown(record: VehicleRecord) -> Vehicle:
         vehicle_id=record.vehicle_id,
         things=sorted(thing.name for thing in record.things),
         ride_number=record.ride_number,
+        driver=record.driver if record.HasField("driver") else None,
     )
     for name, stored in sorted(record.cameras.items()):
         camera = vehicle.cameras.add(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from leftbehind.contacts import email_in, language_in, phone_in
 from leftbehind.fleet.health import accept_aim, has_stale_zones
 from leftbehind.names import MAX_CAMERAS
 from leftbehind.results import polygons_of
@@ -11,6 +12,7 @@ from leftbehind.runtime.streams import PREPROCESS
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.analysis_pb2 import CameraSetup, KnownThing, Zone
 from leftbehind.v1.queue_pb2 import Job
+from leftbehind.v1.vehicle_pb2 import Driver
 from leftbehind.v1.vehicle_record_pb2 import CameraRecord, VehicleRecord
 from leftbehind.vision.types import Size
 from leftbehind.vision.zones import zone_mask
@@ -20,13 +22,17 @@ MAX_KNOWN_CAMERAS = 4 * MAX_CAMERAS
 MAX_ZONES, MAX_CORNERS, MAX_ZONE_NAME = 16, 64, 80
 MOST_IGNORED = 0.8
 MAX_THINGS = 10
+MAX_ADDRESS = 1024
 _ZONE_GRID = Size(200, 200)
 
 
 def camera_setup(vehicle: VehicleRecord, name: str) -> CameraSetup:
     camera = vehicle.cameras.get(name) or CameraRecord()
     return CameraSetup(
-        zones=camera.zones, things=vehicle.things, zones_are_stale=has_stale_zones(camera)
+        zones=camera.zones,
+        things=vehicle.things,
+        zones_are_stale=has_stale_zones(camera),
+        dismissals=[each.dismissal for each in camera.dismissed],
     )
 
 
@@ -42,6 +48,19 @@ def has_room_for(vehicle: VehicleRecord, camera: str) -> bool:
 
 def sourced_cameras(vehicle: VehicleRecord) -> list[str]:
     return sorted(name for name, camera in vehicle.cameras.items() if camera.url)
+
+
+def set_driver(vehicle: VehicleRecord, driver: Driver) -> None:
+    vehicle.ClearField("driver")
+    for field, read, rule in (
+        ("email", email_in, "one address, such as kim@example.com"),
+        ("phone", phone_in, "a number with + and its country's code"),
+        ("language", language_in, "a code such as de or pt-BR"),
+    ):
+        if typed := getattr(driver, field).strip():
+            if not (value := read(typed[:MAX_ADDRESS])):
+                raise RefusedError(f"the driver's {field} must be {rule}")
+            setattr(vehicle.driver, field, value)
 
 
 def set_zones(vehicle: VehicleRecord, name: str, zones: Sequence[Zone]) -> None:

@@ -1,7 +1,7 @@
 """Vehicles in Redis: one key each, and the indexes that follow from it."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from copy import deepcopy
 from typing import cast
@@ -9,12 +9,14 @@ from typing import cast
 from redis.asyncio import Redis
 
 from leftbehind.fleet.health import fault_report
+from leftbehind.rides.indexes import folded
+from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import NotFoundError
 from leftbehind.runtime.ids import check_id
 from leftbehind.runtime.packing import pack, unpack
 from leftbehind.runtime.rewrites import request_rewrite
 from leftbehind.runtime.streams import DELETIONS, KEY_PREFIX, suffixes
-from leftbehind.runtime.transaction import Transaction
+from leftbehind.runtime.transaction import Transaction, transact
 from leftbehind.v1.queue_pb2 import BlobDeletion
 from leftbehind.v1.vehicle_pb2 import Camera
 from leftbehind.v1.vehicle_record_pb2 import VehicleRecord
@@ -25,6 +27,8 @@ _HOLDER_PREFIX = f"{KEY_PREFIX}view-holder:"
 # The vehicles that have a trigger, and a hash of the cameras that have a fault.
 _WATCHED_KEY = f"{KEY_PREFIX}watched"
 _FAULTS_KEY = f"{KEY_PREFIX}camera-faults"
+# Every vehicle, in the order of their folded ids.
+_LIST_KEY = f"{KEY_PREFIX}vehicles"
 _OLD_PASSWORD_SECONDS = 60
 
 
@@ -53,16 +57,36 @@ async def changing_vehicle(
     if new == old:
         return
     new.vehicle_id = vehicle_id
+    listed = f"{folded(vehicle_id)} {vehicle_id}"
     if _is_blank(new):
         transaction.write("DEL", key)
+        transaction.write("ZREM", _LIST_KEY, listed)
     else:
         transaction.write("SET", key, pack(new))
+        transaction.write("ZADD", _LIST_KEY, 0, listed)
     _follow_photos(transaction, old, new)
     _follow_faults(transaction, old, new)
     if bool(watched_cameras(old)) != (is_watched := bool(watched_cameras(new))):
         transaction.write("SADD" if is_watched else "SREM", _WATCHED_KEY, vehicle_id)
     if _urls(old) - _urls(new):
         request_rewrite(transaction, time.time() + _OLD_PASSWORD_SECONDS)
+
+
+async def change_vehicle(
+    context: Context, vehicle_id: str, change: Callable[[VehicleRecord], object]
+) -> VehicleRecord:
+    async def work(transaction: Transaction) -> VehicleRecord:
+        async with changing_vehicle(transaction, vehicle_id) as vehicle:
+            change(vehicle)
+        return vehicle
+
+    return await transact(context.redis, work, context.settings.confirming_replicas)
+
+
+async def list_vehicles(redis: Redis, prefix: str, skip: int, most: int) -> list[str]:
+    start = folded(prefix).encode()
+    members = await redis.zrangebylex(_LIST_KEY, b"[" + start, b"(" + start + b"\xff", skip, most)
+    return [member.decode().partition(" ")[2] for member in cast(list[bytes], members)]
 
 
 def watched_cameras(vehicle: VehicleRecord) -> list[str]:
@@ -81,6 +105,16 @@ async def holder_of_photos(transaction: Transaction, ride_tag: str) -> str:
     return (await transaction.read(_HOLDER_PREFIX + ride_tag) or b"").decode()
 
 
+def rides_held(vehicle: VehicleRecord) -> set[str]:
+    """The tags of the rides of which it owns a photo or a close-up."""
+    cameras = vehicle.cameras.values()
+    return {
+        *(camera.empty_view.ride_tag for camera in cameras if camera.empty_view.is_owned),
+        *(each.ride_tag for camera in cameras for each in camera.dismissed),
+        *(thing.ride_tag for thing in vehicle.things if thing.ride_tag),
+    }
+
+
 async def faulty_cameras(redis: Redis) -> list[Camera]:
     packed = {field: value async for field, value in redis.hscan_iter(_FAULTS_KEY, count=1000)}
     return [unpack(Camera, packed[field]) for field in sorted(packed)]
@@ -92,18 +126,15 @@ async def count_faulty_cameras(redis: Redis) -> int:
 
 def _follow_photos(transaction: Transaction, old: VehicleRecord, new: VehicleRecord) -> None:
     were, are = (
-        {
-            c.empty_view.blob_key: c.empty_view.ride_tag
-            for c in vehicle.cameras.values()
-            if c.empty_view.is_owned
-        }
+        {c.empty_view.blob_key for c in vehicle.cameras.values() if c.empty_view.is_owned}
         for vehicle in (old, new)
     )
-    for blob_key in were.keys() - are.keys():
+    for blob_key in were - are:
         transaction.send(DELETIONS, BlobDeletion(blob_key=blob_key))
-    for tag in {*were.values()} - {*are.values()}:
+    were, are = rides_held(old), rides_held(new)
+    for tag in were - are:
         transaction.write("DEL", _HOLDER_PREFIX + tag)
-    for tag in {*are.values()} - {*were.values()}:
+    for tag in are - were:
         transaction.write("SET", _HOLDER_PREFIX + tag, new.vehicle_id)
 
 

@@ -60,7 +60,7 @@ def note_gone_items(record: RideRecord, job: Job, now: float) -> bool:
     if seen.verdict not in (VERDICT_CLEAR, VERDICT_ITEMS):
         return not waiting
     newer = [box_from(box) for box in job.search.newer_items]
-    found = [box_of(item) for item in (*seen.items, *seen.known)]
+    found = [box_of(item) for item in (*seen.items, *seen.known, *seen.dismissed)]
     missing = [item for item in waiting if not any(_is_at(item, box) for box in found)]
     # Anything else that lies there may be one of them, moved.
     if any(

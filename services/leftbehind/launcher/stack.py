@@ -1,4 +1,4 @@
-"""Starts Redis and the six services in order, and stops them in order."""
+"""Starts Redis, the six services and the console in order, and stops them in order."""
 
 import asyncio
 import fcntl
@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 from pydantic import SecretStr
 from redis import RedisError
@@ -19,6 +20,7 @@ from leftbehind.launcher.redis_server import redis_command
 from leftbehind.names import ServiceName
 from leftbehind.runtime.connection import connect
 from leftbehind.runtime.errors import SetupError, describe
+from leftbehind.runtime.http import listen
 from leftbehind.runtime.metrics import SHARED_FOLDER_VARIABLE
 from leftbehind.runtime.settings import PREFIX, Settings
 
@@ -26,6 +28,12 @@ REDIS = "redis"
 POLL_SECONDS = 0.1
 
 _METRICS = "metrics"
+_LOOPBACK = "127.0.0.1"
+# By their settings, and their names in a ready file.
+_KNOWN_PORTS = {
+    ServiceName.CAPTURE: {"port": "grpc", "http_port": "http"},
+    ServiceName.CONSOLE: {"console_port": "console", "link_port": "links"},
+}
 _LOCK_SECONDS = 3
 _REDIS_START_SECONDS = 300
 _SERVICE_START_SECONDS = 600
@@ -41,6 +49,11 @@ class Stack:
     def address(self, service: str, protocol: str = "grpc") -> str:
         return str(json.loads(self.ready_file(service).read_text())[protocol])
 
+    def keep_running(self) -> NoReturn:
+        while True:
+            self.children.restart_dead()
+            time.sleep(POLL_SECONDS)
+
     def ready_file(self, service: str) -> Path:
         return self.scratch_dir / f"{service}.json"
 
@@ -49,7 +62,7 @@ class Stack:
 def running_stack(
     settings: Settings, on_ready: Callable[[str], None] = lambda _service: None
 ) -> Iterator[Stack]:
-    """Enters once every service is ready. To keep them so, call `children.restart_dead()`."""
+    """Enters once every service is ready. To keep them so, call `keep_running`."""
     with _locked(settings.data_dir) as lock:
         scratch_dir = Path(tempfile.mkdtemp(prefix="leftbehind-", dir=settings.scratch_dir))
         socket_path = scratch_dir / "redis.sock"
@@ -64,11 +77,12 @@ def running_stack(
                 command = redis_command(settings.data_dir / "redis", socket_path)
                 children.start(REDIS, command, _plain_environment())
             _await_redis(stack, settings, _LOCK_SECONDS if outside_redis else _REDIS_START_SECONDS)
+            settings = _with_free_console_ports(settings)
             for service in ServiceName:
                 command = [*PYTHON, "-m", "leftbehind", "serve", service]
                 children.start(service, command, _environment(stack, settings, service))
             _await_services(stack, on_ready)
-            _keep_capture_ports(stack, settings)
+            _keep_ports(stack, settings)
             try:
                 yield stack
             finally:
@@ -91,15 +105,28 @@ def _locked(data_dir: Path) -> Iterator[int]:
         yield file.fileno()
 
 
-def _keep_capture_ports(stack: Stack, settings: Settings) -> None:
-    """Ports that were left to the system must not change when capture is restarted."""
-    capture = ServiceName.CAPTURE
-    taken = {
-        key: int(stack.address(capture, protocol).rpartition(":")[2])
-        for key, protocol in (("port", "grpc"), ("http_port", "http"))
-    }
-    environment = _environment(stack, settings.model_copy(update=taken), capture)
-    stack.children.set_environment(capture, environment)
+def _with_free_console_ports(settings: Settings) -> Settings:
+    """Ports that nobody asked for must not keep a second `up`, or the first, from starting."""
+    free = {}
+    for key in _KNOWN_PORTS[ServiceName.CONSOLE].keys() - settings.model_fields_set:
+        try:
+            listen(settings.console_host or _LOOPBACK, getattr(settings, key)).close()
+        except SetupError:
+            free[key] = 0
+        if settings.http_port != Settings.model_fields["http_port"].default:
+            free[key] = 0
+    return settings.model_copy(update=free)
+
+
+def _keep_ports(stack: Stack, settings: Settings) -> None:
+    """Ports that were left to the system must not change when their service is restarted."""
+    for service, protocols in _KNOWN_PORTS.items():
+        taken = {
+            key: int(stack.address(service, protocol).rpartition(":")[2])
+            for key, protocol in protocols.items()
+        }
+        environment = _environment(stack, settings.model_copy(update=taken), service)
+        stack.children.set_environment(service, environment)
 
 
 def _environment(stack: Stack, settings: Settings, service: ServiceName) -> dict[str, str]:
@@ -109,11 +136,11 @@ def _environment(stack: Stack, settings: Settings, service: ServiceName) -> dict
     }
     if service != ServiceName.CAPTURE:
         # Only the front door needs a known port, or to be reached from elsewhere.
-        own |= {"host": "127.0.0.1", "port": 0, "health_port": None, "metrics_port": None}
+        own |= {"host": _LOOPBACK, "port": 0, "health_port": None, "metrics_port": None}
     return {
         **_plain_environment(),
         **settings.model_copy(update=own).as_environment(),
-        # So capture's page has the metrics of all six.
+        # So capture's page has the metrics of all.
         SHARED_FOLDER_VARIABLE: str(stack.scratch_dir / _METRICS),
     }
 

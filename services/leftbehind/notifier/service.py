@@ -1,11 +1,15 @@
 """The notifier service: its gRPC API, and its consumers of analyses, reviews and alerts."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Any
 
-from leftbehind.notifier import webhook
+from leftbehind.alerts.loading import load_alerts
+from leftbehind.notifier import mqtt, webhook
+from leftbehind.notifier.notices import Teller
+from leftbehind.notifier.people import AT_ONCE_A_CHANNEL, Messenger
 from leftbehind.notifier.review import Reviewer
 from leftbehind.notifier.vehicles import take_search
 from leftbehind.rides.deletion import rides_with_spare_photos
@@ -15,9 +19,11 @@ from leftbehind.rides.store import get_ride
 from leftbehind.runtime.consumer import Subscription
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.credentials import webhook_secret
+from leftbehind.runtime.errors import SetupError
 from leftbehind.runtime.pacing import repeat
 from leftbehind.runtime.rpc import CallContext
 from leftbehind.runtime.service import Service
+from leftbehind.runtime.settings import Settings
 from leftbehind.runtime.stage import failed_in
 from leftbehind.runtime.streams import NOTIFIER, REVIEWS, dry_run_feed
 from leftbehind.runtime.transaction import Transaction, transact
@@ -27,6 +33,7 @@ from leftbehind.v1.notifier_pb2_grpc import (
     add_NotifierServiceServicer_to_server,
 )
 from leftbehind.v1.queue_pb2 import Job, RideReview
+from leftbehind.v1.ride_pb2 import RideResult
 
 # The caller is already waiting for the result, or else has gone.
 _DRY_RUN_KEPT_SECONDS = 60
@@ -58,22 +65,45 @@ async def open_service(context: Context) -> AsyncIterator[Service]:
         keep_rides_seconds=settings.keep_rides_seconds,
         keep_people_seconds=settings.keep_people_seconds,
         retake_seconds=settings.retake_seconds,
+        keep_clear_share=settings.keep_clear_share,
     )
-    async with webhook.http_client() as client:
-        # To add an alert channel, add a stream of RideResult and, here, its subscription.
-        channels = []
-        if settings.webhook_url is not None:
-            secrets = [webhook_secret(settings)]
-            if settings.old_webhook_secret is not None:
-                secrets.append(settings.old_webhook_secret.get_secret_value())
-            channels.append(webhook.deliveries(client, str(settings.webhook_url), *secrets))
-        reviewer = Reviewer(context, policy, [channel.stream for channel in channels])
+    rules, texts = load_alerts(settings.alerts_file, settings.texts_file)
+    if rules.channels_for("passenger") and settings.link_url is None:
+        raise SetupError(
+            "alerts to passengers need the setting link_url, for the page on which they answer. "
+            "To tell no passenger, put `via = []` under [passenger]"
+        )
+    async with AsyncExitStack() as stack:
+        channels = await _fleets_channels(settings, stack)
+        threads = ThreadPoolExecutor(AT_ONCE_A_CHANNEL * max(1, len(rules.channels)))
+        stack.callback(threads.shutdown, wait=False)
+        messenger = Messenger(context, rules, texts, threads)
+        teller = Teller(rules, makes_links=settings.link_url is not None)
+        reviewer = Reviewer(context, policy, [channel.stream for channel in channels], teller)
         yield Service(
             [DESCRIPTOR.services_by_name["NotifierService"]],
             partial(add_NotifierServiceServicer_to_server, NotifierServicer(context, reviewer)),
-            [*_reviews(reviewer), *channels],
+            [*_reviews(reviewer), *channels, messenger.subscription],
             tasks=[partial(repeat, partial(_make_room, context, reviewer), context.stopping, 1)],
+            problems=messenger.problems,
         )
+
+
+async def _fleets_channels(
+    settings: Settings, stack: AsyncExitStack
+) -> list[Subscription[RideResult]]:
+    """To add one, add a stream of RideResult and, here, its `fleet_deliveries`."""
+    channels = []
+    if settings.webhook_url is not None:
+        secrets = [webhook_secret(settings)]
+        if settings.old_webhook_secret is not None:
+            secrets.append(settings.old_webhook_secret.get_secret_value())
+        client = await stack.enter_async_context(webhook.http_client())
+        channels.append(webhook.deliveries(client, str(settings.webhook_url), *secrets))
+    if settings.mqtt_url is not None:
+        url = settings.mqtt_url.get_secret_value()
+        channels.append(await stack.enter_async_context(mqtt.deliveries(url)))
+    return channels
 
 
 async def _make_room(context: Context, reviewer: Reviewer) -> None:
@@ -98,8 +128,11 @@ def _reviews(reviewer: Reviewer) -> list[Subscription[Any]]:
         await take_analysis(job, transaction)
 
     async def review(request: RideReview, transaction: Transaction) -> None:
-        work = reviewer.redeliver if request.redeliver else reviewer.review
-        await work(transaction, request.ride_id)
+        if request.redeliver:
+            await reviewer.redeliver(transaction, request.ride_id)
+        else:
+            attempt = request.attempt if request.HasField("attempt") else None
+            await reviewer.review(transaction, request.ride_id, attempt)
 
     return [
         Subscription(NOTIFIER, take_analysis, _CONCURRENCY, give_up),

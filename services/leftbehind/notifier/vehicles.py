@@ -5,6 +5,7 @@ import zlib
 from functools import partial
 
 from leftbehind.fleet import empty_views, unclaimed
+from leftbehind.fleet.dismissals import end_dismissals_of_what_went
 from leftbehind.fleet.health import fault_of, judge_camera
 from leftbehind.fleet.setup import has_room_for, send_for_analysis
 from leftbehind.fleet.store import changing_vehicle
@@ -71,6 +72,7 @@ def learn_from(
     vehicle.ride_number = max(vehicle.ride_number, record.opening.ride_number)
     if verdict.revision:
         unclaimed.follow_items(vehicle, record)
+    end_dismissals_of_what_went(vehicle, record)
     for name in empty_views.remember_empty_views(vehicle, record):
         for job in unclaimed.searches(vehicle, record, name):
             send_for_analysis(transaction, job, vehicle)

@@ -1,43 +1,22 @@
 """Delivers a verdict as a CloudEvent, signed as Standard Webhooks says."""
 
 import asyncio
-import json
 from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 
 import httpx
 from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
-from leftbehind.rides.public import ride_to_json
-from leftbehind.runtime.consumer import Retries, Subscription
+from leftbehind.notifier.events import CONTENT_TYPE, cloud_event
+from leftbehind.notifier.receivers import fleet_deliveries
+from leftbehind.runtime.consumer import Subscription
+from leftbehind.runtime.errors import DeliveryError
+from leftbehind.runtime.http import retry_after_seconds
 from leftbehind.runtime.settings import WEBHOOK_SECRET_PREFIX
 from leftbehind.runtime.streams import WEBHOOK
-from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.ride_pb2 import RideResult
 
-EVENT_TYPE = "leftbehind.ride.checked"
 TIMEOUT_SECONDS = 15
-# About three days, enough for a receiver that is down over a weekend. Retries wait on timers, so
-# an alert that the receiver rejects holds up no other.
-RETRIES = Retries(attempts=1200, first_delay_seconds=0.5, longest_delay_seconds=300)
-
-
-class DeliveryError(Exception):
-    pass
-
-
-def cloud_event(ride: RideResult) -> bytes:
-    event = {
-        "specversion": "1.0",
-        "id": ride.event_id,
-        "source": "/leftbehind",
-        "type": EVENT_TYPE,
-        "subject": ride.ride_id,
-        "time": ride.decide_time.ToJsonString(),
-        "datacontenttype": "application/json",
-        "data": ride_to_json(ride),
-    }
-    return json.dumps(event, separators=(",", ":")).encode()
 
 
 def http_client() -> httpx.AsyncClient:
@@ -60,11 +39,11 @@ def deliveries(client: httpx.AsyncClient, url: str, *secrets: str) -> Subscripti
     """Signs with every secret, so that a receiver can change over to a new one in its own time."""
     signers = [signer for secret in secrets for signer in _signers(secret)]
 
-    async def deliver(ride: RideResult, _transaction: Transaction) -> None:
+    async def deliver(ride: RideResult) -> None:
         body, now = cloud_event(ride), datetime.now(UTC)
         signatures = (signer.sign(ride.event_id, now, body.decode()) for signer in signers)
         headers = {
-            "content-type": "application/cloudevents+json; charset=utf-8",
+            "content-type": CONTENT_TYPE,
             "user-agent": "leftbehind",
             "webhook-id": ride.event_id,
             "webhook-timestamp": str(int(now.timestamp())),
@@ -76,16 +55,13 @@ def deliveries(client: httpx.AsyncClient, url: str, *secrets: str) -> Subscripti
                 request = client.build_request("POST", url, content=body, headers=headers)
                 response = await client.send(request, stream=True)
         except (httpx.HTTPError, TimeoutError) as error:
-            raise DeliveryError(
-                f"the webhook did not answer for ride {ride.ride_id} ({type(error).__name__})"
-            ) from None
+            raise DeliveryError(f"the webhook did not answer ({type(error).__name__})") from None
         await _discard_body(response)
         if not response.is_success:
-            raise DeliveryError(
-                f"the webhook answered {response.status_code} for ride {ride.ride_id}"
-            )
+            wait_seconds = retry_after_seconds(response.headers.get("retry-after", ""))
+            raise DeliveryError(f"the webhook answered {response.status_code}", wait_seconds)
 
-    return Subscription(WEBHOOK, deliver, concurrency=32, retries=RETRIES, acts_outside=True)
+    return fleet_deliveries(WEBHOOK, deliver)
 
 
 async def _discard_body(response: httpx.Response) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from leftbehind.dismissals import is_still_there
 from leftbehind.results import inconclusive, settled
 from leftbehind.v1.analysis_pb2 import Analysis, CameraSetup, Flaw
 from leftbehind.v1.result_pb2 import REASON_CAMERA_MOVED, REASON_PHOTO_DAMAGED, Reason
@@ -22,6 +23,9 @@ def preprocess(photos: PhotoPair, setup: CameraSetup | None = None) -> Analysis:
     after_to_before = align(before, after)
     analysis.after_to_before.extend(after_to_before.ravel())
     analysis.sketch = sketch(after)
+    analysis.absent_dismissals.extend(
+        each.id for each in analysis.setup.dismissals if not is_still_there(each, photos.after)
+    )
     if analysis.setup.zones_are_stale:
         detail = "the camera has turned since its zones were drawn"
         analysis.doubt.CopyFrom(Flaw(reason=REASON_CAMERA_MOVED, detail=detail))

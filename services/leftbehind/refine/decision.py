@@ -50,9 +50,13 @@ def decide(
     result.items.extend(_items(items, calibration))
     result.moved.extend(_items(findings.moved, calibration))
     result.removed.extend(_items(removed, calibration))
-    for name, thing in findings.known.items():
-        result.known.append(item_of(thing.outline, calibration(thing.confidence), thing.label))
-        result.known[-1].known_as = name
+    for listed, things in (
+        (result.known, findings.known.items()),
+        (result.dismissed, findings.dismissed),
+    ):
+        for name, thing in things:
+            listed.append(item_of(thing.outline, calibration(thing.confidence), thing.label))
+            listed[-1].known_as = name
     return result
 
 

@@ -22,7 +22,7 @@ from leftbehind.refine.moved import (
 )
 from leftbehind.refine.recognition import Appearance, recognise
 from leftbehind.refine.resegmentation import Networks, detect_in
-from leftbehind.refine.second_look import CloseUp, close_up_size, window_around
+from leftbehind.refine.second_look import CloseUp
 from leftbehind.refine.thing import Findings, Thing
 from leftbehind.v1.analysis_pb2 import KnownThing
 from leftbehind.vision.boxes import Box
@@ -31,6 +31,7 @@ from leftbehind.vision.inpainting import painted_over
 from leftbehind.vision.likeness import palette_gap, placing_onto
 from leftbehind.vision.markings import markings_agreement
 from leftbehind.vision.pair import Photo
+from leftbehind.vision.windows import close_up_size, window_around
 
 # Different things of one kind reach 0.73.
 LEAST_MARKINGS_AGREEMENT = 0.82

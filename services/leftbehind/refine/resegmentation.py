@@ -17,7 +17,7 @@ from leftbehind.models.labels import PERSON, UNKNOWN
 from leftbehind.models.onnx_runtime import OnnxNetwork
 from leftbehind.refine.naming import join_fragments, name_of, split_among, votes_for
 from leftbehind.refine.recognition import recognise
-from leftbehind.refine.second_look import CORE_PIXELS, CloseUp, close_up_size, window_around
+from leftbehind.refine.second_look import CORE_PIXELS, CloseUp
 from leftbehind.refine.thing import Thing
 from leftbehind.results import box_of, item_of, outline_of
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, CHANGE_REMOVED, Candidate
@@ -26,6 +26,7 @@ from leftbehind.vision.change_maps import core_of, regions_above
 from leftbehind.vision.pair import PhotoPair
 from leftbehind.vision.regions import Outline, bounds, grown, trace
 from leftbehind.vision.types import Homography, Mask, Picture, Size
+from leftbehind.vision.windows import close_up_size, window_around
 
 # Bounds a pair's cost. Candidates beyond this rest on the first look alone.
 MOST_CLOSE_UPS = 8

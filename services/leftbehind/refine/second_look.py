@@ -8,22 +8,8 @@ from leftbehind.vision.boxes import Box
 from leftbehind.vision.change_maps import ChangeMaps
 from leftbehind.vision.types import Array, Picture, Size
 
-# The framing that the network was trained on: a window of this many times its subject's size,
-# but never less than this share of the photo's long side.
-CONTEXT = 1.6
-LEAST_WINDOW = 0.175
-CLOSE_UP_SIDE, WIDE_CLOSE_UP_SIDE = 192, 256
 # How many of its surest pixels speak for a region of a close-up.
 CORE_PIXELS = 24
-
-
-def window_around(box: Box, frame: Size) -> Box:
-    return box.window(frame, CONTEXT, round(LEAST_WINDOW * max(frame)))
-
-
-def close_up_size(window: Box, frame: Size) -> Size:
-    side = WIDE_CLOSE_UP_SIDE if max(window.size) > 0.55 * max(frame) else CLOSE_UP_SIDE
-    return window.size.with_area(side * side)
 
 
 @dataclass(frozen=True)

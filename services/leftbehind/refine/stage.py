@@ -18,6 +18,7 @@ from leftbehind.models.catalogue import (
 from leftbehind.models.detector import Detector
 from leftbehind.models.onnx_runtime import OnnxNetwork
 from leftbehind.refine.decision import decide
+from leftbehind.refine.dismissed import set_dismissed_aside
 from leftbehind.refine.known import set_known_aside
 from leftbehind.refine.moved import sort_out
 from leftbehind.refine.resegmentation import Networks, Resegmenter
@@ -97,6 +98,7 @@ def refine_at(
     zones = polygons_of(analysis.setup.zones)
     appeared = [thing for thing in appeared if not is_ignored(thing, zones, photos.after.size)]
     findings = sort_out(appeared, gone, networks.second_look)
+    findings = set_dismissed_aside(findings, analysis.setup.dismissals, photos.after, networks)
     findings = set_known_aside(findings, analysis.setup.things, photos.after, networks)
     return [settled(analysis, decide(findings, networks.calibration, s)) for s in sensitivities]
 

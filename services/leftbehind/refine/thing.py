@@ -30,3 +30,5 @@ class Findings:
     removed: list[Thing]
     # The driver's things, by the names under which they were registered.
     known: dict[str, Thing] = field(default_factory=dict)
+    # What staff have dismissed, each with its dismissal's id.
+    dismissed: list[tuple[str, Thing]] = field(default_factory=list)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from leftbehind.rides.case import case_photos, last_change_time
+from leftbehind.rides.examples import is_kept_sample
 from leftbehind.rides.record import cameras, current_photos, has_stand_in, is_frozen, is_pair
 from leftbehind.v1.record_pb2 import RideRecord, View
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, VERDICT_OCCUPIED
@@ -20,6 +22,7 @@ class Policy:
     keep_rides_seconds: float
     keep_people_seconds: float = 0
     retake_seconds: float = 0
+    keep_clear_share: float = 0
     # Since when uploads have been taken without a break.
     door_open_time: float = 0
 
@@ -63,12 +66,14 @@ class Policy:
         return {
             key: _decide_time(record)
             + (longer_seconds if key in awaited else self.keep_people_seconds)
-            for key in _photos_of_people(record)
+            for key in photos_of_people(record)
         }
 
     def photos_end_time(self, record: RideRecord) -> float | None:
         """When the photos go ahead of the record: only if none is evidence or awaits its pair."""
         result = record.result
+        if case_photos(record.case):
+            return None
         if record.is_cancelled and not record.photos_deleted:
             return _decide_time(record) + self.keep_photos_seconds
         analysed = [camera for camera, view in record.views.items() if view.HasField("result")]
@@ -79,6 +84,8 @@ class Policy:
             or sorted(analysed) != cameras(record)
         ):
             return None
+        if is_kept_sample(record):
+            return _decide_time(record) + self.keep_rides_seconds
         # A retake, or the true before photo, can be hours on its way.
         if result.verdict == VERDICT_OCCUPIED or any(map(has_stand_in, record.views.values())):
             return _decide_time(record) + max(self.keep_photos_seconds, self.ride_timeout_seconds)
@@ -89,7 +96,8 @@ class Policy:
         if not record.HasField("result"):
             return None
         last_pair_time = max((view.pair_time for view in record.views.values()), default=0)
-        return max(_decide_time(record), last_pair_time) + self.keep_rides_seconds
+        last_time = max(_decide_time(record), last_pair_time, last_change_time(record.case))
+        return last_time + self.keep_rides_seconds
 
     def next_review_time(self, record: RideRecord, now: float) -> float | None:
         """The first time after `now` at which the ride could change without any message."""
@@ -108,14 +116,15 @@ class Policy:
         return min((time for time in times if time is not None and time > now), default=None)
 
 
-def _photos_of_people(record: RideRecord) -> list[str]:
+def photos_of_people(record: RideRecord) -> list[str]:
     """The keys of the photos in which a person was seen, or may be.
 
     Those are an occupied ride's after photos, unless that camera saw items and nobody, and any
-    take that was replaced, since that is what is done when somebody is in the way.
+    take that was replaced, since that is what is done when somebody is in the way, unless a case
+    rests on it.
     """
     is_occupied = record.result.verdict == VERDICT_OCCUPIED
-    harmless = {photo.blob_key for photo in current_photos(record)}
+    harmless = {photo.blob_key for photo in current_photos(record)} | case_photos(record.case)
     for view in record.views.values():
         is_awaited = is_pair(view) and not is_frozen(view) and not view.HasField("result")
         may_show_items = is_awaited or view.result.verdict == VERDICT_ITEMS

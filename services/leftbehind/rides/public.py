@@ -41,6 +41,9 @@ def ride_to_json(ride: RideResult) -> dict[str, Any]:
             for view in ride.cameras
             for thing in view.result.known
         ],
+        "dismissed": [
+            item_to_json(each) for view in ride.cameras for each in view.result.dismissed
+        ],
         "cameras": [
             {
                 "camera": view.camera,

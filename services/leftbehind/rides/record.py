@@ -146,6 +146,8 @@ def catch_up(record: RideRecord, stub: RideRecord, now: float) -> list[Job]:
     # The next revision must follow the highest that a receiver has had.
     if stub.HasField("result") and stub.result.revision >= record.result.revision:
         record.result.CopyFrom(stub.result)
+    if stub.case.items and not record.case.items:
+        record.case.CopyFrom(stub.case)
     return [job for job in jobs if job is not None]
 
 
@@ -156,6 +158,7 @@ def add_analysis(record: RideRecord, job: Job) -> None:
     if view is not None and (view.before.blob_key, view.after.blob_key, view.round) == analysed:
         view.result.CopyFrom(job.analysis.result)
         view.sketch = job.analysis.sketch
+        view.absent_dismissals[:] = job.analysis.absent_dismissals
 
 
 def cameras(record: RideRecord) -> list[str]:

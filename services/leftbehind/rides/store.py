@@ -1,10 +1,13 @@
 """Rides in Redis: one key each, changed only inside a transaction."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import cast
 
 from redis.asyncio import Redis
 
+from leftbehind.rides.counts import follow_counts
+from leftbehind.rides.indexes import Span, follow_indexes, read_index, ride_id_in
 from leftbehind.runtime.errors import ErasedError, NotFoundError
 from leftbehind.runtime.ids import check_id
 from leftbehind.runtime.packing import pack, unpack
@@ -30,11 +33,38 @@ async def load_ride(transaction: Transaction, ride_id: str) -> RideRecord | None
 
 
 def save_ride(transaction: Transaction, record: RideRecord) -> None:
+    """For a ride that the transaction has looked for, and only once."""
+    old = _as_loaded(transaction, record.ride_id)
     transaction.write("SET", ride_key(record.ride_id), pack(record))
+    follow_indexes(transaction, old, record)
+    follow_counts(transaction, old, record)
 
 
 def delete_ride(transaction: Transaction, ride_id: str) -> None:
+    """It stays in the hourly counts."""
     transaction.write("DEL", ride_key(ride_id))
+    follow_indexes(transaction, _as_loaded(transaction, ride_id), RideRecord())
+
+
+async def rides_in(redis: Redis, index: str, span: Span, most: int) -> tuple[list[RideRecord], str]:
+    """A page, for reading only, and the cursor of the next if there is one."""
+    cursors = await read_index(redis, index, span, most + 1)
+    keys = [ride_key(ride_id_in(cursor)) for cursor in cursors[:most]]
+    found = cast(list[bytes | None], await redis.mget(keys)) if keys else []
+    records = [unpack(RideRecord, packed) for packed in found if packed is not None]
+    return records, cursors[most - 1] if len(cursors) > most else ""
+
+
+async def every_ride_in(
+    redis: Redis, index: str, span: Span, at_once: int
+) -> AsyncIterator[RideRecord]:
+    while True:
+        records, cursor = await rides_in(redis, index, span, at_once)
+        for record in records:
+            yield record
+        if not cursor:
+            return
+        span = replace(span, cursor=cursor)
 
 
 async def check_not_erased(transaction: Transaction, ride_id: str) -> None:
@@ -57,6 +87,11 @@ def ride_ids(redis: Redis) -> AsyncIterator[str]:
 
 def erased_tags(redis: Redis) -> AsyncIterator[str]:
     return suffixes(redis, _ERASED_PREFIX)
+
+
+def _as_loaded(transaction: Transaction, ride_id: str) -> RideRecord:
+    packed = transaction.as_read(ride_key(ride_id))
+    return RideRecord() if packed is None else unpack(RideRecord, packed)
 
 
 def ride_key(ride_id: str) -> str:

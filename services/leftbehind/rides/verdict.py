@@ -37,7 +37,7 @@ def decide(record: RideRecord, policy: Policy, now: float) -> RideResult | None:
         ride.cameras.add(camera=camera, result=seen, stand_in=has_stand_in(view))
     _unmask_doubles(ride.cameras)
     for each in ride.cameras:
-        for item in (*each.result.items, *each.result.known):
+        for item in (*each.result.items, *each.result.known, *each.result.dismissed):
             item.camera = each.camera
         ride.items.extend(each.result.items)
     findings = [(each.result, f"camera {each.camera}: ") for each in ride.cameras]

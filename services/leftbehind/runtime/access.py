@@ -13,7 +13,8 @@ from leftbehind.v1.key_pb2 import ROLE_ADMIN, ROLE_FLEET, ROLE_MONITOR, ROLE_VEH
 _UPLOADS = {"OpenRide", "AddPhoto", "EndRide", "GetVehicle"}
 _RIDES = {"StartRide", "CancelRide", "EraseRide", "ReviewRide", "RedeliverRide"}
 _RESULTS = {"GetRide", "GetItemPicture", "WatchRides", "ListResults"}
-_VEHICLES = {"SetZones", "AddThing", "GetThingPicture", "DeleteThing", "ListCameraFaults"}
+_THINGS = {"AddThing", "GetThingPicture", "DeleteThing"}
+_VEHICLES = {"SetZones", "SetDriver", "ListCameraFaults", *_THINGS}
 _ANALYSES = {"Compare", "Preprocess", "Propose", "FindChanges", "Refine"}
 # By the calls' gRPC names, over HTTP too. A call that is not here is for admins alone.
 _CALLS = {

@@ -13,7 +13,7 @@ from google.protobuf.message import DecodeError
 from redis.asyncio import Redis
 
 from leftbehind.runtime import metrics
-from leftbehind.runtime.errors import OUTAGES, NotMineError, describe
+from leftbehind.runtime.errors import OUTAGES, DeliveryError, NotMineError, NotTriedError, describe
 from leftbehind.runtime.leases import Entry, Leases
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.pacing import OUTAGE_PAUSE_SECONDS, pause, repeat
@@ -42,6 +42,10 @@ class Retries:
         # Jitter parts the messages that failed together because of one of them.
         return min(doubled, self.longest_delay_seconds) * random.uniform(0.5, 1)
 
+    def attempts_in(self, seconds: float) -> int:
+        """What a wait that a receiver asked for uses up, so that the retries end no later."""
+        return int(seconds / self.longest_delay_seconds)
+
 
 @dataclass(frozen=True)
 class Subscription(Generic[M]):
@@ -59,6 +63,8 @@ class Subscription(Generic[M]):
     # For a handler that acts outside Redis, where no commit can stop it. It runs only on an entry
     # that has not been erased, and that a failover would not take back.
     acts_outside: bool = False
+    # Writes what a failure leaves behind. It gets the cause, and whether that was the last attempt.
+    note_failure: Callable[[M, Transaction, str, bool], None] | None = None
 
 
 class Consumer(Generic[M]):
@@ -182,15 +188,25 @@ class Consumer(Generic[M]):
         except OUTAGES:
             raise
         except Exception as error:
+            await self._fail(entry, error)
+
+    async def _fail(self, entry: Entry, error: Exception) -> None:
+        failures, retries = entry.failures + 1, self._subscription.retries
+        is_delivery, is_last = isinstance(error, DeliveryError), failures >= retries.attempts
+        cause = str(error) if is_delivery else describe(error)
+        transaction = Transaction(self._redis)
+        if is_last or not isinstance(error, NotTriedError):
             self._meter.failed.inc()
-            self._failure, self._failure_time = describe(error), time.monotonic()
+            self._failure, self._failure_time = cause, time.monotonic()
             self._failures_in_a_row += 1
-            failures, retries = entry.failures + 1, self._subscription.retries
-            log.warning("a message failed", attempt=failures, **self._about(entry, describe(error)))
-            if failures < retries.attempts:
-                await self._postpone(entry, failures, retries.delay_seconds(failures))
-            else:
-                await self._give_up(entry, describe(error))
+            log.warning("a message failed", attempt=failures, **self._about(entry, cause))
+            if (note := self._subscription.note_failure) is not None:
+                note(unpack(self._stream.message_type, entry.body), transaction, cause, is_last)
+        if is_last:
+            return await self._give_up(entry, cause, transaction)
+        asked = error.wait_seconds if isinstance(error, DeliveryError) else 0
+        seconds = max(asked, retries.delay_seconds(failures))
+        await self._postpone(entry, failures + retries.attempts_in(asked), seconds, transaction)
 
     async def _commit(self, entry: Entry, handle: Handler[M], dead_of: str | None = None) -> None:
         start_time = time.monotonic()
@@ -206,15 +222,17 @@ class Consumer(Generic[M]):
 
         await transact(self._redis, work)
 
-    async def _postpone(self, entry: Entry, failures: int, seconds: float) -> None:
-        transaction = Transaction(self._redis)
+    async def _postpone(
+        self, entry: Entry, failures: int, seconds: float, transaction: Transaction | None = None
+    ) -> None:
+        transaction = transaction or Transaction(self._redis)
         transaction.resend(self._stream, entry.body, entry.ride, time.time() + seconds, failures)
         self._close(transaction, entry)
         await transaction.commit()
 
-    async def _give_up(self, entry: Entry, cause: str) -> None:
+    async def _give_up(self, entry: Entry, cause: str, notes: Transaction | None = None) -> None:
         if self._subscription.give_up is None:
-            return await self._bury(entry, cause)
+            return await self._bury(entry, cause, notes)
         try:
             await self._commit(entry, self._subscription.give_up, dead_of=cause)
         except OUTAGES:
@@ -222,8 +240,8 @@ class Consumer(Generic[M]):
         except Exception:
             await self._bury(entry, cause)
 
-    async def _bury(self, entry: Entry, cause: str) -> None:
-        transaction = Transaction(self._redis)
+    async def _bury(self, entry: Entry, cause: str, transaction: Transaction | None = None) -> None:
+        transaction = transaction or Transaction(self._redis)
         self._close(transaction, entry, dead_of=cause)
         await transaction.commit()
 
@@ -236,4 +254,5 @@ class Consumer(Generic[M]):
             transaction.after_commit(self._meter.dead.inc)
 
     def _about(self, entry: Entry, error: str) -> dict[str, str]:
-        return {"stream": self._stream.name, "entry": entry.id.decode(), "error": error}
+        about = {"stream": self._stream.name, "entry": entry.id.decode(), "error": error}
+        return about | {"tag": entry.ride} if entry.ride else about

@@ -57,6 +57,19 @@ class OverloadError(RefusedError):
         super().__init__(f"{cause}; send the same call again in {self.retry_seconds} s")
 
 
+class DeliveryError(Exception):
+    """A receiver did not take a message. The text is fit for staff to read."""
+
+    def __init__(self, cause: str, wait_seconds: float = 0) -> None:
+        super().__init__(cause)
+        # What the receiver asked for.
+        self.wait_seconds = wait_seconds
+
+
+class NotTriedError(DeliveryError):
+    """The message has to wait, as after a failure, but there is no failure to report."""
+
+
 class OutageError(Exception):
     """Something that the work depends on is away. The work itself may be fine."""
 

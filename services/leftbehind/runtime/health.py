@@ -56,9 +56,8 @@ class Health:
         obstacle = service.obstacle() if context.blobs.is_reachable else "the photo store fails"
         ready = self.is_checked and not obstacle and not context.leaving.is_set()
         await self._rpc.report_health(ready)
-        await self.presence.say(
-            ready, service.model_version(), [obstacle, *(c.problem for c in self._consumers)]
-        )
+        problems = [obstacle, *service.problems(), *(c.problem for c in self._consumers)]
+        await self.presence.say(ready, service.model_version(), problems)
         if ready and not self.is_announced:
             _announce(self._addresses, context.settings.ready_file)
             self.is_announced = True

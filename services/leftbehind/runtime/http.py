@@ -1,11 +1,13 @@
-"""The HTTP server behind capture's API and each service's metrics."""
+"""The HTTP server behind capture's API, the console and each service's metrics."""
 
 import asyncio
 import math
 import socket
 import ssl
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from email.utils import mktime_tz, parsedate_tz
 
 import uvicorn
 from prometheus_client import Metric
@@ -48,12 +50,11 @@ async def serve_http(
     app: ASGIApp,
     listener: socket.socket,
     tls: ssl.SSLContext | None,
-    access: Access,
     context: Context,
 ) -> None:
-    """Serves until the context's `stopping` is set. The app finds the caller's key in CALLER."""
+    """Serves until the context's `stopping` is set."""
     config = uvicorn.Config(
-        _Gate(app, access, context.leaving),
+        _Farewell(app, context.leaving),
         lifespan="off",
         ws="none",
         log_config=None,
@@ -86,6 +87,16 @@ def failure_response(error: Exception) -> Response:
     return error_response(failure.http_status, failure.message, headers)
 
 
+def retry_after_seconds(header: str) -> float:
+    """Up to a day. Nothing, for a header that is neither seconds nor a date."""
+    try:
+        seconds = float(header)
+    except ValueError:
+        moment = parsedate_tz(header)
+        seconds = mktime_tz(moment) - time.time() if moment and 0 < moment[0] < 9999 else 0
+    return min(seconds, 86400) if seconds > 0 else 0
+
+
 class MetricsPage:
     def __init__(self, gauges: Callable[[], Awaitable[list[Metric]]]) -> None:
         self._gauges = gauges
@@ -100,24 +111,36 @@ class MetricsPage:
         await response(scope, receive, send)
 
 
-class _Gate:
-    """Comes before routing, so that no body is read for a caller without a key."""
+class KeyGate:
+    """Comes before routing, so that no body is read for a caller without a key.
 
-    def __init__(self, app: ASGIApp, access: Access, leaving: asyncio.Event) -> None:
+    The app finds the caller's key in CALLER.
+    """
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
         self._access = access
-        self._leaving = leaving
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_farewell(message: Message) -> None:
-            # The client then connects anew, to another pod, and is never cut off mid-request.
-            if self._leaving.is_set() and message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["connection"] = "close"
-            await send(message)
-
         app = self._app
         try:
             CALLER.set(await self._access.identify(Headers(scope=scope).get("authorization", "")))
         except Exception as error:
             app = failure_response(error)
-        await app(scope, receive, send_with_farewell)
+        await app(scope, receive, send)
+
+
+class _Farewell:
+    """Has each client connect anew, to another pod, so that none is cut off mid-request."""
+
+    def __init__(self, app: ASGIApp, leaving: asyncio.Event) -> None:
+        self._app = app
+        self._leaving = leaving
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_farewell(message: Message) -> None:
+            if self._leaving.is_set() and message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["connection"] = "close"
+            await send(message)
+
+        await self._app(scope, receive, send_with_farewell)

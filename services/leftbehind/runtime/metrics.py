@@ -26,6 +26,9 @@ _DEAD = Counter("leftbehind_given_up", "Messages that became dead letters", ["st
 
 CALLS = Counter("leftbehind_calls", "API calls, by their gRPC status", ["outcome"])
 VERDICTS = Counter("leftbehind_verdicts", "Revisions of verdicts", ["verdict", "reason"])
+DELIVERIES = Counter(
+    "leftbehind_deliveries", "Attempts to deliver an alert", ["receiver", "outcome"]
+)
 DECIDING_SECONDS = Histogram(
     "leftbehind_deciding_seconds", "Time from a ride's last photo to its verdict", buckets=_SECONDS
 )

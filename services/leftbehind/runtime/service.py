@@ -17,7 +17,7 @@ from leftbehind.runtime.consumer import Consumer, Subscription
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import OUTAGES
 from leftbehind.runtime.health import Health
-from leftbehind.runtime.http import MetricsPage, listen, serve_http
+from leftbehind.runtime.http import KeyGate, MetricsPage, listen, serve_http
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.pacing import pause, repeat
 from leftbehind.runtime.rpc import RpcServer, join_address
@@ -33,10 +33,20 @@ async def _no_gauges() -> list[Metric]:
 
 
 @dataclass(frozen=True)
+class Site:
+    """Pages for browsers, which bring no API key and no certificate."""
+
+    name: str
+    app: ASGIApp
+    host: str
+    port: int
+
+
+@dataclass(frozen=True)
 class Service:
     """What a service gives the runtime."""
 
-    # The first one names the service.
+    # The first one names the service, or else its first site does.
     apis: Sequence[ServiceDescriptor]
     add_servicers: Callable[[grpc.aio.Server], None]
     subscriptions: Sequence[Subscription[Any]]
@@ -44,13 +54,18 @@ class Service:
     tasks: Sequence[Callable[[], Awaitable[None]]] = ()
     # Why it cannot do its work just now, if it cannot.
     obstacle: Callable[[], str] = lambda: ""
+    # What needs attention, though it can work on.
+    problems: Callable[[], list[str]] = list
     model_version: Callable[[], str] = lambda: ""
     http_api: ASGIApp | None = None
+    sites: Sequence[Site] = ()
     # Metrics that are read when Prometheus asks.
     gauges: Callable[[], Awaitable[list[Metric]]] = _no_gauges
 
     @property
     def name(self) -> str:
+        if not self.apis:
+            return self.sites[0].name
         return str(self.apis[0].name).removesuffix("Service").lower()
 
 
@@ -104,17 +119,19 @@ async def serve(service: Service, context: Context) -> None:
         await rpc.server.stop(settings.drain_seconds)
 
     with ExitStack() as sockets:
-        pages = []
+        sites, pages = list(service.sites), []
         for name, app, port in (
             ("http", service.http_api, settings.http_port),
             ("metrics", MetricsPage(service.gauges), settings.metrics_port),
         ):
             if app is not None and port is not None:
-                listener = sockets.enter_context(listen(settings.host, port))
-                addresses[name] = join_address(settings.host, listener.getsockname()[1])
-                # Prometheus has its key, and needs no certificate.
-                tls = certificate.http_context(mutual=name == "http") if certificate else None
-                pages.append((app, listener, tls))
+                sites.append(Site(name, KeyGate(app, access), settings.host, port))
+        for site in sites:
+            listener = sockets.enter_context(listen(site.host, site.port))
+            addresses[site.name] = join_address(site.host, listener.getsockname()[1])
+            # Prometheus has its key, and needs no certificate.
+            tls = certificate.http_context(mutual=site.name == "http") if certificate else None
+            pages.append((site.app, listener, tls))
         await rpc.start()
         try:
             await asyncio.gather(
@@ -122,7 +139,7 @@ async def serve(service: Service, context: Context) -> None:
                 repeat(tick, stopping),
                 repeat(context.blobs.check, stopping, _TICK_SECONDS),
                 renew_certificate(),
-                *(serve_http(*page, access, context) for page in pages),
+                *(serve_http(*page, context) for page in pages),
                 work(),
             )
             with suppress(*OUTAGES):

@@ -23,7 +23,7 @@ from pydantic import (
 from redis.connection import parse_url
 from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
-from leftbehind.names import DEFAULT_DATA_DIR, DEFAULT_PORT
+from leftbehind.names import DEFAULT_CONSOLE_PORT, DEFAULT_DATA_DIR, DEFAULT_LINK_PORT, DEFAULT_PORT
 from leftbehind.results import DEFAULT_SENSITIVITY
 from leftbehind.runtime.errors import SetupError
 
@@ -46,6 +46,8 @@ _NEEDS = (
     ("redis_sentinels", "redis_sentinel_master"),
     ("redis_sentinel_master", "redis_sentinels"),
     ("inference_address", "inference_key"),
+    ("console_user_header", "console_proxy_secret"),
+    ("console_proxy_secret", "console_user_header"),
 )
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86400
@@ -70,6 +72,12 @@ def _address(text: str) -> str:
     return text
 
 
+def _origin(text: str) -> str:
+    if not re.fullmatch(r"(?i)https?://(\[[0-9a-f:.]+\]|[a-z0-9.-]+)(:\d{1,5})?/?", text):
+        raise ValueError("must be https://HOST or http://HOST, with any port and no path")
+    return text.lower().rstrip("/")
+
+
 def _as_list(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
@@ -91,6 +99,7 @@ Share = Annotated[float, Field(ge=0, le=1), _Number]
 Size = Annotated[int, Field(ge=1), _Number]
 FullPath = Annotated[Path, AfterValidator(_full_path)]
 Address = Annotated[str, AfterValidator(_address)]
+Origin = Annotated[str, AfterValidator(_origin)]
 # An IPv6 address is often typed as in a URL.
 Host = Annotated[str, AfterValidator(lambda host: host.strip("[]")), Field(min_length=1)]
 LogLevel = Annotated[
@@ -136,6 +145,17 @@ class Settings(BaseModel):
     webhook_url: HttpUrl | None = None
     webhook_secret: SecretStr | None = None
     old_webhook_secret: SecretStr | None = None
+    mqtt_url: SecretStr | None = None
+    alerts_file: FullPath | None = None
+    texts_file: FullPath | None = None
+
+    console_host: Host | None = None
+    console_port: Port = DEFAULT_CONSOLE_PORT
+    console_url: Origin | None = None
+    console_user_header: Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")] | None = None
+    console_proxy_secret: Annotated[SecretStr, Field(min_length=16)] | None = None
+    link_port: Port = DEFAULT_LINK_PORT
+    link_url: Origin | None = None
 
     deadline_seconds: Seconds = 30
     ride_timeout_seconds: Seconds = 12 * _HOUR
@@ -144,6 +164,7 @@ class Settings(BaseModel):
     keep_people_seconds: Wait = 0
     keep_photos_seconds: Seconds = _HOUR
     keep_rides_seconds: Seconds = 30 * _DAY
+    keep_clear_share: Share = 0
 
     model: str = "default"
     detector: str = "yolo"
@@ -178,7 +199,9 @@ class Settings(BaseModel):
                 raise SetupError(f"the setting {key} needs {other} as well")
         return self
 
-    @field_validator("api_key", "old_api_key", "metrics_key", "inference_key")
+    @field_validator(
+        "api_key", "old_api_key", "metrics_key", "inference_key", "console_proxy_secret"
+    )
     @classmethod
     def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
         if key is not None:
@@ -233,7 +256,7 @@ def load_settings(file: Path | None = None, **flags: object) -> Settings:
     # Each key's value and where it came from. Later sources win.
     given: dict[str, tuple[object, str]] = {}
     if file is not None:
-        given |= {key: (value, f"{key!r} in {file}") for key, value in _read(file).items()}
+        given |= {key: (value, f"{key!r} in {file}") for key, value in read_toml(file).items()}
     for name, text in os.environ.items():
         if name.startswith(PREFIX) and name not in _NOT_SETTINGS and text:
             given[name.removeprefix(PREFIX).lower()] = (text, name)
@@ -253,7 +276,7 @@ def load_settings(file: Path | None = None, **flags: object) -> Settings:
         raise SetupError("\n".join(lines)) from None
 
 
-def _read(file: Path) -> Mapping[str, object]:
+def read_toml(file: Path) -> Mapping[str, object]:
     try:
         return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except OSError as error:

@@ -8,7 +8,7 @@ from typing import Any, Generic, cast
 from redis.asyncio import Redis
 
 from leftbehind.runtime.packing import M
-from leftbehind.v1.queue_pb2 import BlobDeletion, FileRewrite, Job, Pull, RideReview
+from leftbehind.v1.queue_pb2 import BlobDeletion, FileRewrite, Job, Notice, Pull, RideReview
 from leftbehind.v1.result_pb2 import PairResult
 from leftbehind.v1.ride_pb2 import RideResult
 
@@ -66,13 +66,16 @@ REFINE = _jobs("refine")
 NOTIFIER = _jobs("notifier")
 REVIEWS = Stream("reviews", RideReview, lambda review: review.ride_id)
 WEBHOOK = Stream("webhook", RideResult, lambda result: result.ride_id)
+MQTT = Stream("mqtt", RideResult, lambda result: result.ride_id)
+NOTICES = Stream("notices", Notice, lambda notice: notice.ride_id)
 PULLS = Stream("pulls", Pull, lambda pull: pull.ride_id)
 DELETIONS = Stream("deletions", BlobDeletion)
 REWRITES = Stream("rewrites", FileRewrite)
 
 # The way of a pair of photos.
 STAGES = (PREPROCESS, WATERSHED, INFERENCE, REFINE, NOTIFIER)
-_QUEUES: tuple[Stream[Any], ...] = (*STAGES, REVIEWS, WEBHOOK, PULLS, DELETIONS, REWRITES)
+_ALERTS: tuple[Stream[Any], ...] = (WEBHOOK, MQTT, NOTICES)
+_QUEUES: tuple[Stream[Any], ...] = (*STAGES, REVIEWS, *_ALERTS, PULLS, DELETIONS, REWRITES)
 QUEUES = {stream.name: stream for stream in _QUEUES}
 
 # Feeds: anyone may read them, and their entries age out.

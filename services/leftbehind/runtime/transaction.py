@@ -72,6 +72,7 @@ class Transaction:
         self.drains = False
         self._checks: list[tuple[str, str, tuple[Argument, ...]]] = []
         self._writes: list[tuple[str, str, tuple[Argument, ...]]] = []
+        self._values: dict[str, bytes | None] = {}
         self._callbacks: list[Callable[[], None]] = []
 
     async def read(self, key: str) -> bytes | None:
@@ -79,7 +80,12 @@ class Transaction:
         value = cast(bytes | None, await self.redis.get(key))
         digest = hashlib.sha1(value or b"", usedforsecurity=False).hexdigest()
         self._checks.append(("UNCHANGED", key, (digest,)))
+        self._values[key] = value
         return value
+
+    def as_read(self, key: str) -> bytes | None:
+        """What a key that has been read holds, up to the commit."""
+        return self._values[key]
 
     def write(self, command: str, key: str, *arguments: Argument) -> None:
         self._writes.append((command, key, arguments))

@@ -1,8 +1,8 @@
 """Pairs with a known answer, read from folders or made up from materials."""
 
 import csv
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -40,6 +40,8 @@ class Case:
     set_name: str
     id: str
     load: Callable[[], list[LabelledPair]]
+    # Its row in an index, by the columns' names in lower case.
+    columns: Mapping[str, str] = field(default_factory=dict)
 
 
 def indexes_in(folder: Path) -> list[Path]:
@@ -61,18 +63,20 @@ def _cases_of(index: Path) -> list[Case]:
         raise FolderError(f"{folder} has no 'mask' folder")
     masks = {path.stem.casefold(): path for path in photo_files(subfolders(folder)["mask"])}
     cases = []
-    for pair_id, kind in _index_rows(index):
+    for row in _index_rows(index):
+        pair_id, kind = row.get("id", ""), row.get("kind", "").lower()
         files, mask = pairs.get(pair_id.casefold()), masks.get(pair_id.casefold())
         if kind not in KINDS:
             raise FolderError(f"{index}: the kind of '{pair_id}' is '{kind}', not one of {KINDS}")
         if files is None or mask is None or len(files.before) != 1 or len(files.after) != 1:
             raise FolderError(f"{index}: '{pair_id}' needs one file in before, after and mask")
-        cases.append(Case(folder.resolve().name, pair_id, partial(_load, files, mask, kind)))
+        load = partial(_load, files, mask, kind)
+        cases.append(Case(folder.resolve().name, pair_id, load, row | {"kind": kind}))
     return cases
 
 
-def _index_rows(index: Path) -> list[tuple[str, str]]:
-    """The `id` and `kind` columns, from the first line that names them both."""
+def _index_rows(index: Path) -> list[dict[str, str]]:
+    """Those after the first line that names the columns `id` and `kind`."""
     try:
         lines = index.read_text("utf-8-sig").splitlines()
     except UnicodeDecodeError as error:
@@ -83,8 +87,7 @@ def _index_rows(index: Path) -> list[tuple[str, str]]:
         for header in rows:
             names = [name.lower() for name in header]
             if {"id", "kind"} <= set(names):
-                records = [dict(zip(names, row, strict=False)) for row in rows]
-                return [(r.get("id", ""), r.get("kind", "").lower()) for r in records]
+                return [dict(zip(names, row, strict=False)) for row in rows]
     raise FolderError(f"{index} needs a header with the columns 'id' and 'kind'")
 
 

@@ -1,6 +1,7 @@
 """The pictures that pairs are made from, read from a materials folder (see docs/training.md)."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from leftbehind.models.labels import LABELS, PERSON, UNKNOWN
 from leftbehind.models.trigger_spec import LARGEST_AREA
 from leftbehind.pair_folders import FolderError, find_pairs, photo_files, subfolders
+from leftbehind.training.boxed_items import narrowed
 from leftbehind.training.class_folders import PhotoClass, read_picture
 from leftbehind.training.labelled import Case, find_cases
 from leftbehind.training.masks import read_mask, read_rgba
@@ -85,7 +87,8 @@ def read_materials(folder: Path) -> Materials:
     """The folder may also be nothing but photos of cabins, or nothing but labelled pairs."""
     part = _parts(folder)
     has_parts = "cabins" in part or "pairs" in part
-    labelled = [_example(case) for case in find_cases(part["pairs"] if has_parts else folder)]
+    pairs = labelled_materials(find_cases(part["pairs"] if has_parts else folder))
+    labelled = pairs.labelled
     if part["pairs"].is_dir() and not labelled:
         raise FolderError(f"{part['pairs']} must hold labelled pairs, with an index.csv")
     windows = {path.stem.casefold(): path for path in _files(part["windows"])}
@@ -93,10 +96,16 @@ def read_materials(folder: Path) -> Materials:
         part["cabins"] if part["cabins"].is_dir() or (labelled and not has_parts) else folder
     )
     cabins = [_cabin(path, windows.get(path.stem.casefold())) for path in photos]
-    cabins += [Cabin(example.before, np.zeros_like(example.mask)) for example in labelled]
+    cabins += pairs.cabins
     if not cabins:
         raise FolderError(f"{folder} must hold photos of empty cabins, itself or in cabins/")
     return replace(_props(part, PHOTO_SIDE), cabins=cabins, labelled=labelled)
+
+
+def labelled_materials(cases: Sequence[Case]) -> Materials:
+    labelled = [_example(case) for case in cases]
+    cabins = [Cabin(example.before, np.zeros_like(example.mask)) for example in labelled]
+    return Materials(cabins, [], [], [], [], labelled)
 
 
 def read_classes(negative: PhotoClass, positive: PhotoClass, props: Path | None) -> Materials:
@@ -197,4 +206,6 @@ def _example(case: Case) -> Example:
             f"pair '{case.id}' of {case.set_name}: its mask is not the size of its after photo"
         )
     mask = cv2.resize(pair.mask, Size.of(after), interpolation=cv2.INTER_NEAREST_EXACT)
+    if pair.kind == "added-boxes":
+        return Example(before, after, narrowed(before, after, mask), "added")
     return Example(before, after, mask, pair.kind)

@@ -24,59 +24,76 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from leftbehind.v1 import backup_pb2 as leftbehind_dot_v1_dot_backup__pb2
+from leftbehind.v1 import example_pb2 as leftbehind_dot_v1_dot_example__pb2
 from leftbehind.v1 import key_pb2 as leftbehind_dot_v1_dot_key__pb2
 from leftbehind.v1 import status_pb2 as leftbehind_dot_v1_dot_status__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19leftbehind/v1/admin.proto\x12\rleftbehind.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1aleftbehind/v1/backup.proto\x1a\x17leftbehind/v1/key.proto\x1a\x1aleftbehind/v1/status.proto\"\x12\n\x10GetStatusRequest\":\n\x11GetStatusResponse\x12%\n\x06status\x18\x01 \x01(\x0b\x32\x15.leftbehind.v1.Status\"W\n\x10\x43reateKeyRequest\x12!\n\x04role\x18\x01 \x01(\x0e\x32\x13.leftbehind.v1.Role\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\x0c\n\x04note\x18\x03 \x01(\t\"D\n\x11\x43reateKeyResponse\x12\x1f\n\x03key\x18\x01 \x01(\x0b\x32\x12.leftbehind.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"7\n\x10RotateKeyRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\x0foverlap_seconds\x18\x02 \x01(\x01\"D\n\x11RotateKeyResponse\x12\x1f\n\x03key\x18\x01 \x01(\x0b\x32\x12.leftbehind.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"\x1e\n\x10RevokeKeyRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x13\n\x11RevokeKeyResponse\"\x11\n\x0fListKeysRequest\"3\n\x10ListKeysResponse\x12\x1f\n\x03key\x18\x01 \x01(\x0b\x32\x12.leftbehind.v1.Key\"y\n\nDeadLetter\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06stream\x18\x02 \x01(\t\x12\x0f\n\x07ride_id\x18\x03 \x01(\t\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x18\n\x16ListDeadLettersRequest\"D\n\x17ListDeadLettersResponse\x12)\n\x06letter\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.DeadLetter\"%\n\x17ReplayDeadLetterRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x1a\n\x18ReplayDeadLetterResponse\"#\n\x15\x44ropDeadLetterRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x18\n\x16\x44ropDeadLetterResponse\"\x0f\n\rBackupRequest\";\n\x0e\x42\x61\x63kupResponse\x12)\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x1a.leftbehind.v1.BackupEntry\";\n\x0eRestoreRequest\x12)\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x1a.leftbehind.v1.BackupEntry\">\n\x0fRestoreResponse\x12+\n\x06totals\x18\x01 \x01(\x0b\x32\x1b.leftbehind.v1.BackupTotals2\xda\x06\n\x0c\x41\x64minService\x12N\n\tGetStatus\x12\x1f.leftbehind.v1.GetStatusRequest\x1a .leftbehind.v1.GetStatusResponse\x12N\n\tCreateKey\x12\x1f.leftbehind.v1.CreateKeyRequest\x1a .leftbehind.v1.CreateKeyResponse\x12N\n\tRotateKey\x12\x1f.leftbehind.v1.RotateKeyRequest\x1a .leftbehind.v1.RotateKeyResponse\x12N\n\tRevokeKey\x12\x1f.leftbehind.v1.RevokeKeyRequest\x1a .leftbehind.v1.RevokeKeyResponse\x12M\n\x08ListKeys\x12\x1e.leftbehind.v1.ListKeysRequest\x1a\x1f.leftbehind.v1.ListKeysResponse0\x01\x12\x62\n\x0fListDeadLetters\x12%.leftbehind.v1.ListDeadLettersRequest\x1a&.leftbehind.v1.ListDeadLettersResponse0\x01\x12\x63\n\x10ReplayDeadLetter\x12&.leftbehind.v1.ReplayDeadLetterRequest\x1a\'.leftbehind.v1.ReplayDeadLetterResponse\x12]\n\x0e\x44ropDeadLetter\x12$.leftbehind.v1.DropDeadLetterRequest\x1a%.leftbehind.v1.DropDeadLetterResponse\x12G\n\x06\x42\x61\x63kup\x12\x1c.leftbehind.v1.BackupRequest\x1a\x1d.leftbehind.v1.BackupResponse0\x01\x12J\n\x07Restore\x12\x1d.leftbehind.v1.RestoreRequest\x1a\x1e.leftbehind.v1.RestoreResponse(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19leftbehind/v1/admin.proto\x12\rleftbehind.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1aleftbehind/v1/backup.proto\x1a\x1bleftbehind/v1/example.proto\x1a\x17leftbehind/v1/key.proto\x1a\x1aleftbehind/v1/status.proto\"\x12\n\x10GetStatusRequest\":\n\x11GetStatusResponse\x12%\n\x06status\x18\x01 \x01(\x0b\x32\x15.leftbehind.v1.Status\"W\n\x10\x43reateKeyRequest\x12!\n\x04role\x18\x01 \x01(\x0e\x32\x13.leftbehind.v1.Role\x12\x12\n\nvehicle_id\x18\x02 \x01(\t\x12\x0c\n\x04note\x18\x03 \x01(\t\"D\n\x11\x43reateKeyResponse\x12\x1f\n\x03key\x18\x01 \x01(\x0b\x32\x12.leftbehind.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"7\n\x10RotateKeyRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x17\n\x0foverlap_seconds\x18\x02 \x01(\x01\"D\n\x11RotateKeyResponse\x12\x1f\n\x03key\x18\x01 \x01(\x0b\x32\x12.leftbehind.v1.Key\x12\x0e\n\x06secret\x18\x02 \x01(\t\"\x1e\n\x10RevokeKeyRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x13\n\x11RevokeKeyResponse\"\x11\n\x0fListKeysRequest\"3\n\x10ListKeysResponse\x12\x1f\n\x03key\x18\x01 \x01(\x0b\x32\x12.leftbehind.v1.Key\"0\n\x0eSetUserRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08password\x18\x02 \x01(\t\"\x11\n\x0fSetUserResponse\"!\n\x11RemoveUserRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x14\n\x12RemoveUserResponse\"\x12\n\x10ListUsersRequest\"\"\n\x11ListUsersResponse\x12\r\n\x05names\x18\x01 \x03(\t\"\x15\n\x13ListExamplesRequest\"?\n\x14ListExamplesResponse\x12\'\n\x07\x65xample\x18\x01 \x01(\x0b\x32\x16.leftbehind.v1.Example\"y\n\nDeadLetter\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06stream\x18\x02 \x01(\t\x12\x0f\n\x07ride_id\x18\x03 \x01(\t\x12\r\n\x05\x65rror\x18\x04 \x01(\t\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x18\n\x16ListDeadLettersRequest\"D\n\x17ListDeadLettersResponse\x12)\n\x06letter\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.DeadLetter\"%\n\x17ReplayDeadLetterRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x1a\n\x18ReplayDeadLetterResponse\"#\n\x15\x44ropDeadLetterRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x18\n\x16\x44ropDeadLetterResponse\"\x0f\n\rBackupRequest\";\n\x0e\x42\x61\x63kupResponse\x12)\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x1a.leftbehind.v1.BackupEntry\";\n\x0eRestoreRequest\x12)\n\x05\x65ntry\x18\x01 \x01(\x0b\x32\x1a.leftbehind.v1.BackupEntry\">\n\x0fRestoreResponse\x12+\n\x06totals\x18\x01 \x01(\x0b\x32\x1b.leftbehind.v1.BackupTotals2\xa2\t\n\x0c\x41\x64minService\x12N\n\tGetStatus\x12\x1f.leftbehind.v1.GetStatusRequest\x1a .leftbehind.v1.GetStatusResponse\x12N\n\tCreateKey\x12\x1f.leftbehind.v1.CreateKeyRequest\x1a .leftbehind.v1.CreateKeyResponse\x12N\n\tRotateKey\x12\x1f.leftbehind.v1.RotateKeyRequest\x1a .leftbehind.v1.RotateKeyResponse\x12N\n\tRevokeKey\x12\x1f.leftbehind.v1.RevokeKeyRequest\x1a .leftbehind.v1.RevokeKeyResponse\x12M\n\x08ListKeys\x12\x1e.leftbehind.v1.ListKeysRequest\x1a\x1f.leftbehind.v1.ListKeysResponse0\x01\x12H\n\x07SetUser\x12\x1d.leftbehind.v1.SetUserRequest\x1a\x1e.leftbehind.v1.SetUserResponse\x12Q\n\nRemoveUser\x12 .leftbehind.v1.RemoveUserRequest\x1a!.leftbehind.v1.RemoveUserResponse\x12N\n\tListUsers\x12\x1f.leftbehind.v1.ListUsersRequest\x1a .leftbehind.v1.ListUsersResponse\x12Y\n\x0cListExamples\x12\".leftbehind.v1.ListExamplesRequest\x1a#.leftbehind.v1.ListExamplesResponse0\x01\x12\x62\n\x0fListDeadLetters\x12%.leftbehind.v1.ListDeadLettersRequest\x1a&.leftbehind.v1.ListDeadLettersResponse0\x01\x12\x63\n\x10ReplayDeadLetter\x12&.leftbehind.v1.ReplayDeadLetterRequest\x1a\'.leftbehind.v1.ReplayDeadLetterResponse\x12]\n\x0e\x44ropDeadLetter\x12$.leftbehind.v1.DropDeadLetterRequest\x1a%.leftbehind.v1.DropDeadLetterResponse\x12G\n\x06\x42\x61\x63kup\x12\x1c.leftbehind.v1.BackupRequest\x1a\x1d.leftbehind.v1.BackupResponse0\x01\x12J\n\x07Restore\x12\x1d.leftbehind.v1.RestoreRequest\x1a\x1e.leftbehind.v1.RestoreResponse(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'leftbehind.v1.admin_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_GETSTATUSREQUEST']._serialized_start=158
-  _globals['_GETSTATUSREQUEST']._serialized_end=176
-  _globals['_GETSTATUSRESPONSE']._serialized_start=178
-  _globals['_GETSTATUSRESPONSE']._serialized_end=236
-  _globals['_CREATEKEYREQUEST']._serialized_start=238
-  _globals['_CREATEKEYREQUEST']._serialized_end=325
-  _globals['_CREATEKEYRESPONSE']._serialized_start=327
-  _globals['_CREATEKEYRESPONSE']._serialized_end=395
-  _globals['_ROTATEKEYREQUEST']._serialized_start=397
-  _globals['_ROTATEKEYREQUEST']._serialized_end=452
-  _globals['_ROTATEKEYRESPONSE']._serialized_start=454
-  _globals['_ROTATEKEYRESPONSE']._serialized_end=522
-  _globals['_REVOKEKEYREQUEST']._serialized_start=524
-  _globals['_REVOKEKEYREQUEST']._serialized_end=554
-  _globals['_REVOKEKEYRESPONSE']._serialized_start=556
-  _globals['_REVOKEKEYRESPONSE']._serialized_end=575
-  _globals['_LISTKEYSREQUEST']._serialized_start=577
-  _globals['_LISTKEYSREQUEST']._serialized_end=594
-  _globals['_LISTKEYSRESPONSE']._serialized_start=596
-  _globals['_LISTKEYSRESPONSE']._serialized_end=647
-  _globals['_DEADLETTER']._serialized_start=649
-  _globals['_DEADLETTER']._serialized_end=770
-  _globals['_LISTDEADLETTERSREQUEST']._serialized_start=772
-  _globals['_LISTDEADLETTERSREQUEST']._serialized_end=796
-  _globals['_LISTDEADLETTERSRESPONSE']._serialized_start=798
-  _globals['_LISTDEADLETTERSRESPONSE']._serialized_end=866
-  _globals['_REPLAYDEADLETTERREQUEST']._serialized_start=868
-  _globals['_REPLAYDEADLETTERREQUEST']._serialized_end=905
-  _globals['_REPLAYDEADLETTERRESPONSE']._serialized_start=907
-  _globals['_REPLAYDEADLETTERRESPONSE']._serialized_end=933
-  _globals['_DROPDEADLETTERREQUEST']._serialized_start=935
-  _globals['_DROPDEADLETTERREQUEST']._serialized_end=970
-  _globals['_DROPDEADLETTERRESPONSE']._serialized_start=972
-  _globals['_DROPDEADLETTERRESPONSE']._serialized_end=996
-  _globals['_BACKUPREQUEST']._serialized_start=998
-  _globals['_BACKUPREQUEST']._serialized_end=1013
-  _globals['_BACKUPRESPONSE']._serialized_start=1015
-  _globals['_BACKUPRESPONSE']._serialized_end=1074
-  _globals['_RESTOREREQUEST']._serialized_start=1076
-  _globals['_RESTOREREQUEST']._serialized_end=1135
-  _globals['_RESTORERESPONSE']._serialized_start=1137
-  _globals['_RESTORERESPONSE']._serialized_end=1199
-  _globals['_ADMINSERVICE']._serialized_start=1202
-  _globals['_ADMINSERVICE']._serialized_end=2060
+  _globals['_GETSTATUSREQUEST']._serialized_start=187
+  _globals['_GETSTATUSREQUEST']._serialized_end=205
+  _globals['_GETSTATUSRESPONSE']._serialized_start=207
+  _globals['_GETSTATUSRESPONSE']._serialized_end=265
+  _globals['_CREATEKEYREQUEST']._serialized_start=267
+  _globals['_CREATEKEYREQUEST']._serialized_end=354
+  _globals['_CREATEKEYRESPONSE']._serialized_start=356
+  _globals['_CREATEKEYRESPONSE']._serialized_end=424
+  _globals['_ROTATEKEYREQUEST']._serialized_start=426
+  _globals['_ROTATEKEYREQUEST']._serialized_end=481
+  _globals['_ROTATEKEYRESPONSE']._serialized_start=483
+  _globals['_ROTATEKEYRESPONSE']._serialized_end=551
+  _globals['_REVOKEKEYREQUEST']._serialized_start=553
+  _globals['_REVOKEKEYREQUEST']._serialized_end=583
+  _globals['_REVOKEKEYRESPONSE']._serialized_start=585
+  _globals['_REVOKEKEYRESPONSE']._serialized_end=604
+  _globals['_LISTKEYSREQUEST']._serialized_start=606
+  _globals['_LISTKEYSREQUEST']._serialized_end=623
+  _globals['_LISTKEYSRESPONSE']._serialized_start=625
+  _globals['_LISTKEYSRESPONSE']._serialized_end=676
+  _globals['_SETUSERREQUEST']._serialized_start=678
+  _globals['_SETUSERREQUEST']._serialized_end=726
+  _globals['_SETUSERRESPONSE']._serialized_start=728
+  _globals['_SETUSERRESPONSE']._serialized_end=745
+  _globals['_REMOVEUSERREQUEST']._serialized_start=747
+  _globals['_REMOVEUSERREQUEST']._serialized_end=780
+  _globals['_REMOVEUSERRESPONSE']._serialized_start=782
+  _globals['_REMOVEUSERRESPONSE']._serialized_end=802
+  _globals['_LISTUSERSREQUEST']._serialized_start=804
+  _globals['_LISTUSERSREQUEST']._serialized_end=822
+  _globals['_LISTUSERSRESPONSE']._serialized_start=824
+  _globals['_LISTUSERSRESPONSE']._serialized_end=858
+  _globals['_LISTEXAMPLESREQUEST']._serialized_start=860
+  _globals['_LISTEXAMPLESREQUEST']._serialized_end=881
+  _globals['_LISTEXAMPLESRESPONSE']._serialized_start=883
+  _globals['_LISTEXAMPLESRESPONSE']._serialized_end=946
+  _globals['_DEADLETTER']._serialized_start=948
+  _globals['_DEADLETTER']._serialized_end=1069
+  _globals['_LISTDEADLETTERSREQUEST']._serialized_start=1071
+  _globals['_LISTDEADLETTERSREQUEST']._serialized_end=1095
+  _globals['_LISTDEADLETTERSRESPONSE']._serialized_start=1097
+  _globals['_LISTDEADLETTERSRESPONSE']._serialized_end=1165
+  _globals['_REPLAYDEADLETTERREQUEST']._serialized_start=1167
+  _globals['_REPLAYDEADLETTERREQUEST']._serialized_end=1204
+  _globals['_REPLAYDEADLETTERRESPONSE']._serialized_start=1206
+  _globals['_REPLAYDEADLETTERRESPONSE']._serialized_end=1232
+  _globals['_DROPDEADLETTERREQUEST']._serialized_start=1234
+  _globals['_DROPDEADLETTERREQUEST']._serialized_end=1269
+  _globals['_DROPDEADLETTERRESPONSE']._serialized_start=1271
+  _globals['_DROPDEADLETTERRESPONSE']._serialized_end=1295
+  _globals['_BACKUPREQUEST']._serialized_start=1297
+  _globals['_BACKUPREQUEST']._serialized_end=1312
+  _globals['_BACKUPRESPONSE']._serialized_start=1314
+  _globals['_BACKUPRESPONSE']._serialized_end=1373
+  _globals['_RESTOREREQUEST']._serialized_start=1375
+  _globals['_RESTOREREQUEST']._serialized_end=1434
+  _globals['_RESTORERESPONSE']._serialized_start=1436
+  _globals['_RESTORERESPONSE']._serialized_end=1498
+  _globals['_ADMINSERVICE']._serialized_start=1501
+  _globals['_ADMINSERVICE']._serialized_end=2687
 # @@protoc_insertion_point(module_scope)

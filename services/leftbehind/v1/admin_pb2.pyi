@@ -4,10 +4,13 @@ isort:skip_file
 """
 
 import builtins
+import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.internal.containers
 import google.protobuf.message
 import google.protobuf.timestamp_pb2
 import leftbehind.v1.backup_pb2
+import leftbehind.v1.example_pb2
 import leftbehind.v1.key_pb2
 import leftbehind.v1.status_pb2
 import sys
@@ -178,6 +181,112 @@ class ListKeysResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["key", b"key"]) -> None: ...
 
 Global___ListKeysResponse: typing_extensions.TypeAlias = ListKeysResponse
+
+@typing.final
+class SetUserRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    PASSWORD_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    password: builtins.str
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        password: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "password", b"password"]) -> None: ...
+
+Global___SetUserRequest: typing_extensions.TypeAlias = SetUserRequest
+
+@typing.final
+class SetUserResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___SetUserResponse: typing_extensions.TypeAlias = SetUserResponse
+
+@typing.final
+class RemoveUserRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name"]) -> None: ...
+
+Global___RemoveUserRequest: typing_extensions.TypeAlias = RemoveUserRequest
+
+@typing.final
+class RemoveUserResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___RemoveUserResponse: typing_extensions.TypeAlias = RemoveUserResponse
+
+@typing.final
+class ListUsersRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___ListUsersRequest: typing_extensions.TypeAlias = ListUsersRequest
+
+@typing.final
+class ListUsersResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAMES_FIELD_NUMBER: builtins.int
+    @property
+    def names(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        names: collections.abc.Iterable[builtins.str] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["names", b"names"]) -> None: ...
+
+Global___ListUsersResponse: typing_extensions.TypeAlias = ListUsersResponse
+
+@typing.final
+class ListExamplesRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+Global___ListExamplesRequest: typing_extensions.TypeAlias = ListExamplesRequest
+
+@typing.final
+class ListExamplesResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EXAMPLE_FIELD_NUMBER: builtins.int
+    @property
+    def example(self) -> leftbehind.v1.example_pb2.Example: ...
+    def __init__(
+        self,
+        *,
+        example: leftbehind.v1.example_pb2.Example | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["example", b"example"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["example", b"example"]) -> None: ...
+
+Global___ListExamplesResponse: typing_extensions.TypeAlias = ListExamplesResponse
 
 @typing.final
 class DeadLetter(google.protobuf.message.Message):

@@ -60,6 +60,26 @@ class AdminServiceStub(object):
                 request_serializer=leftbehind_dot_v1_dot_admin__pb2.ListKeysRequest.SerializeToString,
                 response_deserializer=leftbehind_dot_v1_dot_admin__pb2.ListKeysResponse.FromString,
                 _registered_method=True)
+        self.SetUser = channel.unary_unary(
+                '/leftbehind.v1.AdminService/SetUser',
+                request_serializer=leftbehind_dot_v1_dot_admin__pb2.SetUserRequest.SerializeToString,
+                response_deserializer=leftbehind_dot_v1_dot_admin__pb2.SetUserResponse.FromString,
+                _registered_method=True)
+        self.RemoveUser = channel.unary_unary(
+                '/leftbehind.v1.AdminService/RemoveUser',
+                request_serializer=leftbehind_dot_v1_dot_admin__pb2.RemoveUserRequest.SerializeToString,
+                response_deserializer=leftbehind_dot_v1_dot_admin__pb2.RemoveUserResponse.FromString,
+                _registered_method=True)
+        self.ListUsers = channel.unary_unary(
+                '/leftbehind.v1.AdminService/ListUsers',
+                request_serializer=leftbehind_dot_v1_dot_admin__pb2.ListUsersRequest.SerializeToString,
+                response_deserializer=leftbehind_dot_v1_dot_admin__pb2.ListUsersResponse.FromString,
+                _registered_method=True)
+        self.ListExamples = channel.unary_stream(
+                '/leftbehind.v1.AdminService/ListExamples',
+                request_serializer=leftbehind_dot_v1_dot_admin__pb2.ListExamplesRequest.SerializeToString,
+                response_deserializer=leftbehind_dot_v1_dot_admin__pb2.ListExamplesResponse.FromString,
+                _registered_method=True)
         self.ListDeadLetters = channel.unary_stream(
                 '/leftbehind.v1.AdminService/ListDeadLetters',
                 request_serializer=leftbehind_dot_v1_dot_admin__pb2.ListDeadLettersRequest.SerializeToString,
@@ -119,6 +139,32 @@ class AdminServiceServicer(object):
 
     def ListKeys(self, request, context):
         """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetUser(self, request, context):
+        """Lets someone sign in to the console, or changes their password and ends their sessions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveUser(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListUsers(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListExamples(self, request, context):
+        """What staff have confirmed, dismissed and reported, and the sample of clear rides. Newest first.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -183,6 +229,26 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.ListKeys,
                     request_deserializer=leftbehind_dot_v1_dot_admin__pb2.ListKeysRequest.FromString,
                     response_serializer=leftbehind_dot_v1_dot_admin__pb2.ListKeysResponse.SerializeToString,
+            ),
+            'SetUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetUser,
+                    request_deserializer=leftbehind_dot_v1_dot_admin__pb2.SetUserRequest.FromString,
+                    response_serializer=leftbehind_dot_v1_dot_admin__pb2.SetUserResponse.SerializeToString,
+            ),
+            'RemoveUser': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveUser,
+                    request_deserializer=leftbehind_dot_v1_dot_admin__pb2.RemoveUserRequest.FromString,
+                    response_serializer=leftbehind_dot_v1_dot_admin__pb2.RemoveUserResponse.SerializeToString,
+            ),
+            'ListUsers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListUsers,
+                    request_deserializer=leftbehind_dot_v1_dot_admin__pb2.ListUsersRequest.FromString,
+                    response_serializer=leftbehind_dot_v1_dot_admin__pb2.ListUsersResponse.SerializeToString,
+            ),
+            'ListExamples': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListExamples,
+                    request_deserializer=leftbehind_dot_v1_dot_admin__pb2.ListExamplesRequest.FromString,
+                    response_serializer=leftbehind_dot_v1_dot_admin__pb2.ListExamplesResponse.SerializeToString,
             ),
             'ListDeadLetters': grpc.unary_stream_rpc_method_handler(
                     servicer.ListDeadLetters,
@@ -346,6 +412,114 @@ class AdminService(object):
             '/leftbehind.v1.AdminService/ListKeys',
             leftbehind_dot_v1_dot_admin__pb2.ListKeysRequest.SerializeToString,
             leftbehind_dot_v1_dot_admin__pb2.ListKeysResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/leftbehind.v1.AdminService/SetUser',
+            leftbehind_dot_v1_dot_admin__pb2.SetUserRequest.SerializeToString,
+            leftbehind_dot_v1_dot_admin__pb2.SetUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveUser(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/leftbehind.v1.AdminService/RemoveUser',
+            leftbehind_dot_v1_dot_admin__pb2.RemoveUserRequest.SerializeToString,
+            leftbehind_dot_v1_dot_admin__pb2.RemoveUserResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListUsers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/leftbehind.v1.AdminService/ListUsers',
+            leftbehind_dot_v1_dot_admin__pb2.ListUsersRequest.SerializeToString,
+            leftbehind_dot_v1_dot_admin__pb2.ListUsersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListExamples(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/leftbehind.v1.AdminService/ListExamples',
+            leftbehind_dot_v1_dot_admin__pb2.ListExamplesRequest.SerializeToString,
+            leftbehind_dot_v1_dot_admin__pb2.ListExamplesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -105,6 +105,70 @@ _AdminServiceListKeysType = typing_extensions.TypeVar(
     ],
 )
 
+_AdminServiceSetUserType = typing_extensions.TypeVar(
+    '_AdminServiceSetUserType',
+    grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.SetUserRequest,
+        leftbehind.v1.admin_pb2.SetUserResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.SetUserRequest,
+        leftbehind.v1.admin_pb2.SetUserResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.SetUserRequest,
+        leftbehind.v1.admin_pb2.SetUserResponse,
+    ],
+)
+
+_AdminServiceRemoveUserType = typing_extensions.TypeVar(
+    '_AdminServiceRemoveUserType',
+    grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.RemoveUserRequest,
+        leftbehind.v1.admin_pb2.RemoveUserResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.RemoveUserRequest,
+        leftbehind.v1.admin_pb2.RemoveUserResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.RemoveUserRequest,
+        leftbehind.v1.admin_pb2.RemoveUserResponse,
+    ],
+)
+
+_AdminServiceListUsersType = typing_extensions.TypeVar(
+    '_AdminServiceListUsersType',
+    grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.ListUsersRequest,
+        leftbehind.v1.admin_pb2.ListUsersResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.ListUsersRequest,
+        leftbehind.v1.admin_pb2.ListUsersResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.ListUsersRequest,
+        leftbehind.v1.admin_pb2.ListUsersResponse,
+    ],
+)
+
+_AdminServiceListExamplesType = typing_extensions.TypeVar(
+    '_AdminServiceListExamplesType',
+    grpc.UnaryStreamMultiCallable[
+        leftbehind.v1.admin_pb2.ListExamplesRequest,
+        leftbehind.v1.admin_pb2.ListExamplesResponse,
+    ],
+    grpc.aio.UnaryStreamMultiCallable[
+        leftbehind.v1.admin_pb2.ListExamplesRequest,
+        leftbehind.v1.admin_pb2.ListExamplesResponse,
+    ],
+    default=grpc.UnaryStreamMultiCallable[
+        leftbehind.v1.admin_pb2.ListExamplesRequest,
+        leftbehind.v1.admin_pb2.ListExamplesResponse,
+    ],
+)
+
 _AdminServiceListDeadLettersType = typing_extensions.TypeVar(
     '_AdminServiceListDeadLettersType',
     grpc.UnaryStreamMultiCallable[
@@ -185,7 +249,7 @@ _AdminServiceRestoreType = typing_extensions.TypeVar(
     ],
 )
 
-class AdminServiceStub(typing.Generic[_AdminServiceGetStatusType, _AdminServiceCreateKeyType, _AdminServiceRotateKeyType, _AdminServiceRevokeKeyType, _AdminServiceListKeysType, _AdminServiceListDeadLettersType, _AdminServiceReplayDeadLetterType, _AdminServiceDropDeadLetterType, _AdminServiceBackupType, _AdminServiceRestoreType]):
+class AdminServiceStub(typing.Generic[_AdminServiceGetStatusType, _AdminServiceCreateKeyType, _AdminServiceRotateKeyType, _AdminServiceRevokeKeyType, _AdminServiceListKeysType, _AdminServiceSetUserType, _AdminServiceRemoveUserType, _AdminServiceListUsersType, _AdminServiceListExamplesType, _AdminServiceListDeadLettersType, _AdminServiceReplayDeadLetterType, _AdminServiceDropDeadLetterType, _AdminServiceBackupType, _AdminServiceRestoreType]):
     """For those who run an installation. It shares capture's port, and needs an admin key."""
 
     @typing.overload
@@ -209,6 +273,22 @@ class AdminServiceStub(typing.Generic[_AdminServiceGetStatusType, _AdminServiceC
         grpc.UnaryStreamMultiCallable[
             leftbehind.v1.admin_pb2.ListKeysRequest,
             leftbehind.v1.admin_pb2.ListKeysResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            leftbehind.v1.admin_pb2.SetUserRequest,
+            leftbehind.v1.admin_pb2.SetUserResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            leftbehind.v1.admin_pb2.RemoveUserRequest,
+            leftbehind.v1.admin_pb2.RemoveUserResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            leftbehind.v1.admin_pb2.ListUsersRequest,
+            leftbehind.v1.admin_pb2.ListUsersResponse,
+        ],
+        grpc.UnaryStreamMultiCallable[
+            leftbehind.v1.admin_pb2.ListExamplesRequest,
+            leftbehind.v1.admin_pb2.ListExamplesResponse,
         ],
         grpc.UnaryStreamMultiCallable[
             leftbehind.v1.admin_pb2.ListDeadLettersRequest,
@@ -254,6 +334,22 @@ class AdminServiceStub(typing.Generic[_AdminServiceGetStatusType, _AdminServiceC
             leftbehind.v1.admin_pb2.ListKeysRequest,
             leftbehind.v1.admin_pb2.ListKeysResponse,
         ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            leftbehind.v1.admin_pb2.SetUserRequest,
+            leftbehind.v1.admin_pb2.SetUserResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            leftbehind.v1.admin_pb2.RemoveUserRequest,
+            leftbehind.v1.admin_pb2.RemoveUserResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
+            leftbehind.v1.admin_pb2.ListUsersRequest,
+            leftbehind.v1.admin_pb2.ListUsersResponse,
+        ],
+        grpc.aio.UnaryStreamMultiCallable[
+            leftbehind.v1.admin_pb2.ListExamplesRequest,
+            leftbehind.v1.admin_pb2.ListExamplesResponse,
+        ],
         grpc.aio.UnaryStreamMultiCallable[
             leftbehind.v1.admin_pb2.ListDeadLettersRequest,
             leftbehind.v1.admin_pb2.ListDeadLettersResponse,
@@ -288,6 +384,16 @@ class AdminServiceStub(typing.Generic[_AdminServiceGetStatusType, _AdminServiceC
 
     ListKeys: _AdminServiceListKeysType
 
+    SetUser: _AdminServiceSetUserType
+    """Lets someone sign in to the console, or changes their password and ends their sessions."""
+
+    RemoveUser: _AdminServiceRemoveUserType
+
+    ListUsers: _AdminServiceListUsersType
+
+    ListExamples: _AdminServiceListExamplesType
+    """What staff have confirmed, dismissed and reported, and the sample of clear rides. Newest first."""
+
     ListDeadLetters: _AdminServiceListDeadLettersType
     """The oldest first."""
 
@@ -321,6 +427,22 @@ AdminServiceAsyncStub: typing_extensions.TypeAlias = AdminServiceStub[
     grpc.aio.UnaryStreamMultiCallable[
         leftbehind.v1.admin_pb2.ListKeysRequest,
         leftbehind.v1.admin_pb2.ListKeysResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.SetUserRequest,
+        leftbehind.v1.admin_pb2.SetUserResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.RemoveUserRequest,
+        leftbehind.v1.admin_pb2.RemoveUserResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.admin_pb2.ListUsersRequest,
+        leftbehind.v1.admin_pb2.ListUsersResponse,
+    ],
+    grpc.aio.UnaryStreamMultiCallable[
+        leftbehind.v1.admin_pb2.ListExamplesRequest,
+        leftbehind.v1.admin_pb2.ListExamplesResponse,
     ],
     grpc.aio.UnaryStreamMultiCallable[
         leftbehind.v1.admin_pb2.ListDeadLettersRequest,
@@ -383,6 +505,36 @@ class AdminServiceServicer(metaclass=abc.ABCMeta):
         request: leftbehind.v1.admin_pb2.ListKeysRequest,
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[leftbehind.v1.admin_pb2.ListKeysResponse], collections.abc.AsyncIterator[leftbehind.v1.admin_pb2.ListKeysResponse]]: ...
+
+    @abc.abstractmethod
+    def SetUser(
+        self,
+        request: leftbehind.v1.admin_pb2.SetUserRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[leftbehind.v1.admin_pb2.SetUserResponse, collections.abc.Awaitable[leftbehind.v1.admin_pb2.SetUserResponse]]:
+        """Lets someone sign in to the console, or changes their password and ends their sessions."""
+
+    @abc.abstractmethod
+    def RemoveUser(
+        self,
+        request: leftbehind.v1.admin_pb2.RemoveUserRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[leftbehind.v1.admin_pb2.RemoveUserResponse, collections.abc.Awaitable[leftbehind.v1.admin_pb2.RemoveUserResponse]]: ...
+
+    @abc.abstractmethod
+    def ListUsers(
+        self,
+        request: leftbehind.v1.admin_pb2.ListUsersRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[leftbehind.v1.admin_pb2.ListUsersResponse, collections.abc.Awaitable[leftbehind.v1.admin_pb2.ListUsersResponse]]: ...
+
+    @abc.abstractmethod
+    def ListExamples(
+        self,
+        request: leftbehind.v1.admin_pb2.ListExamplesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[leftbehind.v1.admin_pb2.ListExamplesResponse], collections.abc.AsyncIterator[leftbehind.v1.admin_pb2.ListExamplesResponse]]:
+        """What staff have confirmed, dismissed and reported, and the sample of clear rides. Newest first."""
 
     @abc.abstractmethod
     def ListDeadLetters(

@@ -56,6 +56,7 @@ class Analysis(google.protobuf.message.Message):
     RESULT_FIELD_NUMBER: builtins.int
     SETUP_FIELD_NUMBER: builtins.int
     SKETCH_FIELD_NUMBER: builtins.int
+    ABSENT_DISMISSALS_FIELD_NUMBER: builtins.int
     width: builtins.int
     """From preprocess: the size of the upright after photo."""
     height: builtins.int
@@ -89,6 +90,10 @@ class Analysis(google.protobuf.message.Message):
     def setup(self) -> Global___CameraSetup:
         """From capture: what is known of the camera and its vehicle."""
 
+    @property
+    def absent_dismissals(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """From preprocess: the ids of the dismissed things that the after photo does not show."""
+
     def __init__(
         self,
         *,
@@ -102,9 +107,10 @@ class Analysis(google.protobuf.message.Message):
         result: leftbehind.v1.result_pb2.PairResult | None = ...,
         setup: Global___CameraSetup | None = ...,
         sketch: builtins.bytes = ...,
+        absent_dismissals: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["doubt", b"doubt", "result", b"result", "setup", b"setup"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["after_to_before", b"after_to_before", "candidates", b"candidates", "doubt", b"doubt", "height", b"height", "model", b"model", "proposals", b"proposals", "result", b"result", "setup", b"setup", "sketch", b"sketch", "width", b"width"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["absent_dismissals", b"absent_dismissals", "after_to_before", b"after_to_before", "candidates", b"candidates", "doubt", b"doubt", "height", b"height", "model", b"model", "proposals", b"proposals", "result", b"result", "setup", b"setup", "sketch", b"sketch", "width", b"width"]) -> None: ...
 
 Global___Analysis: typing_extensions.TypeAlias = Analysis
 
@@ -140,9 +146,12 @@ class KnownThing(google.protobuf.message.Message):
     NAME_FIELD_NUMBER: builtins.int
     JPEG_FIELD_NUMBER: builtins.int
     OUTLINE_FIELD_NUMBER: builtins.int
+    RIDE_TAG_FIELD_NUMBER: builtins.int
     name: builtins.str
     jpeg: builtins.bytes
     """A close-up of a few kilobytes."""
+    ride_tag: builtins.str
+    """For one that was cut out of a ride's photo: the digest of that ride's id."""
     @property
     def outline(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[leftbehind.v1.result_pb2.Ring]:
         """In the close-up's pixels."""
@@ -153,10 +162,47 @@ class KnownThing(google.protobuf.message.Message):
         name: builtins.str = ...,
         jpeg: builtins.bytes = ...,
         outline: collections.abc.Iterable[leftbehind.v1.result_pb2.Ring] | None = ...,
+        ride_tag: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["jpeg", b"jpeg", "name", b"name", "outline", b"outline"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["jpeg", b"jpeg", "name", b"name", "outline", b"outline", "ride_tag", b"ride_tag"]) -> None: ...
 
 Global___KnownThing: typing_extensions.TypeAlias = KnownThing
+
+@typing.final
+class Dismissal(google.protobuf.message.Message):
+    """Something that staff have dismissed, which stays quiet for as long as it lies in its place."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ID_FIELD_NUMBER: builtins.int
+    WINDOW_FIELD_NUMBER: builtins.int
+    SHOWING_FIELD_NUMBER: builtins.int
+    WITHOUT_FIELD_NUMBER: builtins.int
+    OUTLINE_FIELD_NUMBER: builtins.int
+    id: builtins.str
+    showing: builtins.bytes
+    """JPEGs of that window with the thing and, smaller, without it."""
+    without: builtins.bytes
+    @property
+    def window(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
+        """Its close-up's window, as x1, y1, x2, y2 in fractions of the photo's width and height."""
+
+    @property
+    def outline(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[leftbehind.v1.result_pb2.Ring]:
+        """In the pixels of `showing`."""
+
+    def __init__(
+        self,
+        *,
+        id: builtins.str = ...,
+        window: collections.abc.Iterable[builtins.float] | None = ...,
+        showing: builtins.bytes = ...,
+        without: builtins.bytes = ...,
+        outline: collections.abc.Iterable[leftbehind.v1.result_pb2.Ring] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["id", b"id", "outline", b"outline", "showing", b"showing", "window", b"window", "without", b"without"]) -> None: ...
+
+Global___Dismissal: typing_extensions.TypeAlias = Dismissal
 
 @typing.final
 class CameraSetup(google.protobuf.message.Message):
@@ -165,20 +211,24 @@ class CameraSetup(google.protobuf.message.Message):
     ZONES_FIELD_NUMBER: builtins.int
     THINGS_FIELD_NUMBER: builtins.int
     ZONES_ARE_STALE_FIELD_NUMBER: builtins.int
+    DISMISSALS_FIELD_NUMBER: builtins.int
     zones_are_stale: builtins.bool
     """The camera has turned since its zones were drawn, so they may hide a seat."""
     @property
     def zones(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Zone]: ...
     @property
     def things(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___KnownThing]: ...
+    @property
+    def dismissals(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Dismissal]: ...
     def __init__(
         self,
         *,
         zones: collections.abc.Iterable[Global___Zone] | None = ...,
         things: collections.abc.Iterable[Global___KnownThing] | None = ...,
         zones_are_stale: builtins.bool = ...,
+        dismissals: collections.abc.Iterable[Global___Dismissal] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["things", b"things", "zones", b"zones", "zones_are_stale", b"zones_are_stale"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dismissals", b"dismissals", "things", b"things", "zones", b"zones", "zones_are_stale", b"zones_are_stale"]) -> None: ...
 
 Global___CameraSetup: typing_extensions.TypeAlias = CameraSetup
 

@@ -23,25 +23,26 @@ _sym_db = _symbol_database.Default()
 
 
 from leftbehind.v1 import key_pb2 as leftbehind_dot_v1_dot_key__pb2
+from leftbehind.v1 import user_pb2 as leftbehind_dot_v1_dot_user__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aleftbehind/v1/backup.proto\x12\rleftbehind.v1\x1a\x17leftbehind/v1/key.proto\"\xac\x02\n\x0b\x42\x61\x63kupEntry\x12\x18\n\x0e\x66ormat_version\x18\x01 \x01(\rH\x00\x12\'\n\x03key\x18\x02 \x01(\x0b\x32\x18.leftbehind.v1.StoredKeyH\x00\x12\x19\n\x0f\x65rased_ride_tag\x18\x03 \x01(\tH\x00\x12)\n\x04ride\x18\x04 \x01(\x0b\x32\x19.leftbehind.v1.BackupRideH\x00\x12+\n\x05photo\x18\x05 \x01(\x0b\x32\x1a.leftbehind.v1.BackupPhotoH\x00\x12-\n\x06totals\x18\x06 \x01(\x0b\x32\x1b.leftbehind.v1.BackupTotalsH\x00\x12/\n\x07vehicle\x18\x07 \x01(\x0b\x32\x1c.leftbehind.v1.BackupVehicleH\x00\x42\x07\n\x05\x65ntry\"a\n\nBackupRide\x12\x0e\n\x06record\x18\x01 \x01(\x0c\x12.\n\x08messages\x18\x02 \x03(\x0b\x32\x1c.leftbehind.v1.BackupMessage\x12\x13\n\x0bphoto_count\x18\x03 \x01(\r\"4\n\rBackupVehicle\x12\x0e\n\x06record\x18\x01 \x01(\x0c\x12\x13\n\x0bphoto_count\x18\x02 \x01(\r\"K\n\rBackupMessage\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x0c\n\x04\x62ody\x18\x02 \x01(\x0c\x12\x12\n\x05\x65rror\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_error\"-\n\x0b\x42\x61\x63kupPhoto\x12\x10\n\x08\x62lob_key\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"b\n\x0c\x42\x61\x63kupTotals\x12\r\n\x05rides\x18\x01 \x01(\r\x12\x0e\n\x06photos\x18\x02 \x01(\r\x12\x0c\n\x04keys\x18\x03 \x01(\r\x12\x13\n\x0blost_photos\x18\x04 \x01(\r\x12\x10\n\x08vehicles\x18\x05 \x01(\rb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aleftbehind/v1/backup.proto\x12\rleftbehind.v1\x1a\x17leftbehind/v1/key.proto\x1a\x18leftbehind/v1/user.proto\"\xd1\x02\n\x0b\x42\x61\x63kupEntry\x12\x18\n\x0e\x66ormat_version\x18\x01 \x01(\rH\x00\x12\'\n\x03key\x18\x02 \x01(\x0b\x32\x18.leftbehind.v1.StoredKeyH\x00\x12\x19\n\x0f\x65rased_ride_tag\x18\x03 \x01(\tH\x00\x12)\n\x04ride\x18\x04 \x01(\x0b\x32\x19.leftbehind.v1.BackupRideH\x00\x12+\n\x05photo\x18\x05 \x01(\x0b\x32\x1a.leftbehind.v1.BackupPhotoH\x00\x12-\n\x06totals\x18\x06 \x01(\x0b\x32\x1b.leftbehind.v1.BackupTotalsH\x00\x12/\n\x07vehicle\x18\x07 \x01(\x0b\x32\x1c.leftbehind.v1.BackupVehicleH\x00\x12#\n\x04user\x18\x08 \x01(\x0b\x32\x13.leftbehind.v1.UserH\x00\x42\x07\n\x05\x65ntry\"a\n\nBackupRide\x12\x0e\n\x06record\x18\x01 \x01(\x0c\x12.\n\x08messages\x18\x02 \x03(\x0b\x32\x1c.leftbehind.v1.BackupMessage\x12\x13\n\x0bphoto_count\x18\x03 \x01(\r\"4\n\rBackupVehicle\x12\x0e\n\x06record\x18\x01 \x01(\x0c\x12\x13\n\x0bphoto_count\x18\x02 \x01(\r\"K\n\rBackupMessage\x12\x0e\n\x06stream\x18\x01 \x01(\t\x12\x0c\n\x04\x62ody\x18\x02 \x01(\x0c\x12\x12\n\x05\x65rror\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_error\"-\n\x0b\x42\x61\x63kupPhoto\x12\x10\n\x08\x62lob_key\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"b\n\x0c\x42\x61\x63kupTotals\x12\r\n\x05rides\x18\x01 \x01(\r\x12\x0e\n\x06photos\x18\x02 \x01(\r\x12\x0c\n\x04keys\x18\x03 \x01(\r\x12\x13\n\x0blost_photos\x18\x04 \x01(\r\x12\x10\n\x08vehicles\x18\x05 \x01(\rb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'leftbehind.v1.backup_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_BACKUPENTRY']._serialized_start=71
-  _globals['_BACKUPENTRY']._serialized_end=371
-  _globals['_BACKUPRIDE']._serialized_start=373
-  _globals['_BACKUPRIDE']._serialized_end=470
-  _globals['_BACKUPVEHICLE']._serialized_start=472
-  _globals['_BACKUPVEHICLE']._serialized_end=524
-  _globals['_BACKUPMESSAGE']._serialized_start=526
-  _globals['_BACKUPMESSAGE']._serialized_end=601
-  _globals['_BACKUPPHOTO']._serialized_start=603
-  _globals['_BACKUPPHOTO']._serialized_end=648
-  _globals['_BACKUPTOTALS']._serialized_start=650
-  _globals['_BACKUPTOTALS']._serialized_end=748
+  _globals['_BACKUPENTRY']._serialized_start=97
+  _globals['_BACKUPENTRY']._serialized_end=434
+  _globals['_BACKUPRIDE']._serialized_start=436
+  _globals['_BACKUPRIDE']._serialized_end=533
+  _globals['_BACKUPVEHICLE']._serialized_start=535
+  _globals['_BACKUPVEHICLE']._serialized_end=587
+  _globals['_BACKUPMESSAGE']._serialized_start=589
+  _globals['_BACKUPMESSAGE']._serialized_end=664
+  _globals['_BACKUPPHOTO']._serialized_start=666
+  _globals['_BACKUPPHOTO']._serialized_end=711
+  _globals['_BACKUPTOTALS']._serialized_start=713
+  _globals['_BACKUPTOTALS']._serialized_end=811
 # @@protoc_insertion_point(module_scope)

@@ -9,6 +9,7 @@ import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.message
 import leftbehind.v1.key_pb2
+import leftbehind.v1.user_pb2
 import sys
 import typing
 
@@ -32,6 +33,7 @@ class BackupEntry(google.protobuf.message.Message):
     PHOTO_FIELD_NUMBER: builtins.int
     TOTALS_FIELD_NUMBER: builtins.int
     VEHICLE_FIELD_NUMBER: builtins.int
+    USER_FIELD_NUMBER: builtins.int
     format_version: builtins.int
     erased_ride_tag: builtins.str
     """The digest of an erased ride's id."""
@@ -45,6 +47,8 @@ class BackupEntry(google.protobuf.message.Message):
     def totals(self) -> Global___BackupTotals: ...
     @property
     def vehicle(self) -> Global___BackupVehicle: ...
+    @property
+    def user(self) -> leftbehind.v1.user_pb2.User: ...
     def __init__(
         self,
         *,
@@ -55,10 +59,11 @@ class BackupEntry(google.protobuf.message.Message):
         photo: Global___BackupPhoto | None = ...,
         totals: Global___BackupTotals | None = ...,
         vehicle: Global___BackupVehicle | None = ...,
+        user: leftbehind.v1.user_pb2.User | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["entry", b"entry", "erased_ride_tag", b"erased_ride_tag", "format_version", b"format_version", "key", b"key", "photo", b"photo", "ride", b"ride", "totals", b"totals", "vehicle", b"vehicle"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["entry", b"entry", "erased_ride_tag", b"erased_ride_tag", "format_version", b"format_version", "key", b"key", "photo", b"photo", "ride", b"ride", "totals", b"totals", "vehicle", b"vehicle"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["entry", b"entry"]) -> typing.Literal["format_version", "key", "erased_ride_tag", "ride", "photo", "totals", "vehicle"] | None: ...
+    def HasField(self, field_name: typing.Literal["entry", b"entry", "erased_ride_tag", b"erased_ride_tag", "format_version", b"format_version", "key", b"key", "photo", b"photo", "ride", b"ride", "totals", b"totals", "user", b"user", "vehicle", b"vehicle"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["entry", b"entry", "erased_ride_tag", b"erased_ride_tag", "format_version", b"format_version", "key", b"key", "photo", b"photo", "ride", b"ride", "totals", b"totals", "user", b"user", "vehicle", b"vehicle"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["entry", b"entry"]) -> typing.Literal["format_version", "key", "erased_ride_tag", "ride", "photo", "totals", "vehicle", "user"] | None: ...
 
 Global___BackupEntry: typing_extensions.TypeAlias = BackupEntry
 

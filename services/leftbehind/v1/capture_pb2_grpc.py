@@ -170,7 +170,7 @@ class CaptureServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def RedeliverRide(self, request, context):
-        """Sends the ride's current revision to the webhook again, under the same id.
+        """Sends the ride's current revision to the webhook and MQTT again, under the same id.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -353,7 +353,7 @@ class CaptureServiceStub(typing.Generic[_CaptureServiceOpenRideType, _CaptureSer
     """One page of what WatchRides would stream."""
 
     RedeliverRide: _CaptureServiceRedeliverRideType
-    """Sends the ride's current revision to the webhook again, under the same id."""
+    """Sends the ride's current revision to the webhook and MQTT again, under the same id."""
 
     Compare: _CaptureServiceCompareType
     """A dry run: takes one pair through all six services, raises no alert and keeps nothing."""
@@ -496,7 +496,7 @@ class CaptureServiceServicer(metaclass=abc.ABCMeta):
         request: leftbehind.v1.capture_pb2.RedeliverRideRequest,
         context: _ServicerContext,
     ) -> typing.Union[leftbehind.v1.capture_pb2.RedeliverRideResponse, collections.abc.Awaitable[leftbehind.v1.capture_pb2.RedeliverRideResponse]]:
-        """Sends the ride's current revision to the webhook again, under the same id."""
+        """Sends the ride's current revision to the webhook and MQTT again, under the same id."""
 
     @abc.abstractmethod
     def Compare(

@@ -23,29 +23,32 @@ _sym_db = _symbol_database.Default()
 
 
 from leftbehind.v1 import analysis_pb2 as leftbehind_dot_v1_dot_analysis__pb2
+from leftbehind.v1 import case_pb2 as leftbehind_dot_v1_dot_case__pb2
 from leftbehind.v1 import result_pb2 as leftbehind_dot_v1_dot_result__pb2
 from leftbehind.v1 import ride_pb2 as leftbehind_dot_v1_dot_ride__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19leftbehind/v1/queue.proto\x12\rleftbehind.v1\x1a\x1cleftbehind/v1/analysis.proto\x1a\x1aleftbehind/v1/result.proto\x1a\x18leftbehind/v1/ride.proto\"\xd6\x01\n\x03Job\x12)\n\x04ride\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideCameraH\x00\x12\x14\n\ndry_run_id\x18\x02 \x01(\tH\x00\x12\'\n\x06search\x18\x06 \x01(\x0b\x32\x15.leftbehind.v1.SearchH\x00\x12\x17\n\x0f\x62\x65\x66ore_blob_key\x18\x03 \x01(\t\x12\x16\n\x0e\x61\x66ter_blob_key\x18\x04 \x01(\t\x12)\n\x08\x61nalysis\x18\x05 \x01(\x0b\x32\x17.leftbehind.v1.AnalysisB\t\n\x07purpose\"<\n\nRideCamera\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\r\n\x05round\x18\x03 \x01(\r\"R\n\x06Search\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\'\n\x0bnewer_items\x18\x03 \x03(\x0b\x32\x12.leftbehind.v1.Box\"J\n\x04Pull\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12#\n\x05phase\x18\x02 \x01(\x0e\x32\x14.leftbehind.v1.Phase\x12\x0c\n\x04take\x18\x03 \x01(\r\"0\n\nRideReview\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x11\n\tredeliver\x18\x02 \x01(\x08\" \n\x0c\x42lobDeletion\x12\x10\n\x08\x62lob_key\x18\x01 \x01(\t\"\r\n\x0b\x46ileRewriteb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19leftbehind/v1/queue.proto\x12\rleftbehind.v1\x1a\x1cleftbehind/v1/analysis.proto\x1a\x18leftbehind/v1/case.proto\x1a\x1aleftbehind/v1/result.proto\x1a\x18leftbehind/v1/ride.proto\"\xd6\x01\n\x03Job\x12)\n\x04ride\x18\x01 \x01(\x0b\x32\x19.leftbehind.v1.RideCameraH\x00\x12\x14\n\ndry_run_id\x18\x02 \x01(\tH\x00\x12\'\n\x06search\x18\x06 \x01(\x0b\x32\x15.leftbehind.v1.SearchH\x00\x12\x17\n\x0f\x62\x65\x66ore_blob_key\x18\x03 \x01(\t\x12\x16\n\x0e\x61\x66ter_blob_key\x18\x04 \x01(\t\x12)\n\x08\x61nalysis\x18\x05 \x01(\x0b\x32\x17.leftbehind.v1.AnalysisB\t\n\x07purpose\"<\n\nRideCamera\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\r\n\x05round\x18\x03 \x01(\r\"R\n\x06Search\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\'\n\x0bnewer_items\x18\x03 \x03(\x0b\x32\x12.leftbehind.v1.Box\"J\n\x04Pull\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12#\n\x05phase\x18\x02 \x01(\x0e\x32\x14.leftbehind.v1.Phase\x12\x0c\n\x04take\x18\x03 \x01(\r\"Y\n\nRideReview\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x11\n\tredeliver\x18\x02 \x01(\x08\x12\'\n\x07\x61ttempt\x18\x03 \x01(\x0b\x32\x16.leftbehind.v1.Attempt\".\n\x06Notice\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65livery_id\x18\x02 \x01(\t\" \n\x0c\x42lobDeletion\x12\x10\n\x08\x62lob_key\x18\x01 \x01(\t\"\r\n\x0b\x46ileRewriteb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'leftbehind.v1.queue_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_JOB']._serialized_start=129
-  _globals['_JOB']._serialized_end=343
-  _globals['_RIDECAMERA']._serialized_start=345
-  _globals['_RIDECAMERA']._serialized_end=405
-  _globals['_SEARCH']._serialized_start=407
-  _globals['_SEARCH']._serialized_end=489
-  _globals['_PULL']._serialized_start=491
-  _globals['_PULL']._serialized_end=565
-  _globals['_RIDEREVIEW']._serialized_start=567
-  _globals['_RIDEREVIEW']._serialized_end=615
-  _globals['_BLOBDELETION']._serialized_start=617
-  _globals['_BLOBDELETION']._serialized_end=649
-  _globals['_FILEREWRITE']._serialized_start=651
-  _globals['_FILEREWRITE']._serialized_end=664
+  _globals['_JOB']._serialized_start=155
+  _globals['_JOB']._serialized_end=369
+  _globals['_RIDECAMERA']._serialized_start=371
+  _globals['_RIDECAMERA']._serialized_end=431
+  _globals['_SEARCH']._serialized_start=433
+  _globals['_SEARCH']._serialized_end=515
+  _globals['_PULL']._serialized_start=517
+  _globals['_PULL']._serialized_end=591
+  _globals['_RIDEREVIEW']._serialized_start=593
+  _globals['_RIDEREVIEW']._serialized_end=682
+  _globals['_NOTICE']._serialized_start=684
+  _globals['_NOTICE']._serialized_end=730
+  _globals['_BLOBDELETION']._serialized_start=732
+  _globals['_BLOBDELETION']._serialized_end=764
+  _globals['_FILEREWRITE']._serialized_start=766
+  _globals['_FILEREWRITE']._serialized_end=779
 # @@protoc_insertion_point(module_scope)

@@ -9,6 +9,7 @@ import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.message
 import leftbehind.v1.analysis_pb2
+import leftbehind.v1.case_pb2
 import leftbehind.v1.result_pb2
 import leftbehind.v1.ride_pb2
 import sys
@@ -139,18 +140,45 @@ class RideReview(google.protobuf.message.Message):
 
     RIDE_ID_FIELD_NUMBER: builtins.int
     REDELIVER_FIELD_NUMBER: builtins.int
+    ATTEMPT_FIELD_NUMBER: builtins.int
     ride_id: builtins.str
     redeliver: builtins.bool
     """Also sends its current revision out again."""
+    @property
+    def attempt(self) -> leftbehind.v1.case_pb2.Attempt:
+        """Or else only logs this in its case."""
+
     def __init__(
         self,
         *,
         ride_id: builtins.str = ...,
         redeliver: builtins.bool = ...,
+        attempt: leftbehind.v1.case_pb2.Attempt | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["redeliver", b"redeliver", "ride_id", b"ride_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["attempt", b"attempt"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["attempt", b"attempt", "redeliver", b"redeliver", "ride_id", b"ride_id"]) -> None: ...
 
 Global___RideReview: typing_extensions.TypeAlias = RideReview
+
+@typing.final
+class Notice(google.protobuf.message.Message):
+    """Asks the notifier to make one of a case's deliveries to a person."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RIDE_ID_FIELD_NUMBER: builtins.int
+    DELIVERY_ID_FIELD_NUMBER: builtins.int
+    ride_id: builtins.str
+    delivery_id: builtins.str
+    def __init__(
+        self,
+        *,
+        ride_id: builtins.str = ...,
+        delivery_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["delivery_id", b"delivery_id", "ride_id", b"ride_id"]) -> None: ...
+
+Global___Notice: typing_extensions.TypeAlias = Notice
 
 @typing.final
 class BlobDeletion(google.protobuf.message.Message):

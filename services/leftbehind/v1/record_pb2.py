@@ -22,11 +22,12 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from leftbehind.v1 import case_pb2 as leftbehind_dot_v1_dot_case__pb2
 from leftbehind.v1 import result_pb2 as leftbehind_dot_v1_dot_result__pb2
 from leftbehind.v1 import ride_pb2 as leftbehind_dot_v1_dot_ride__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aleftbehind/v1/record.proto\x12\rleftbehind.v1\x1a\x1aleftbehind/v1/result.proto\x1a\x18leftbehind/v1/ride.proto\"x\n\x0bStoredPhoto\x12\x10\n\x08\x62lob_key\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\x12\x0c\n\x04take\x18\x03 \x01(\r\x12\x12\n\nvehicle_id\x18\x04 \x01(\t\x12%\n\x06origin\x18\x05 \x01(\x0e\x32\x15.leftbehind.v1.Origin\"\xff\x01\n\x04View\x12*\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0b\x32\x1a.leftbehind.v1.StoredPhoto\x12)\n\x05\x61\x66ter\x18\x02 \x01(\x0b\x32\x1a.leftbehind.v1.StoredPhoto\x12\x11\n\tpair_time\x18\x03 \x01(\x01\x12)\n\x06result\x18\x04 \x01(\x0b\x32\x19.leftbehind.v1.PairResult\x12\x18\n\x10\x64\x65\x63ided_blob_key\x18\x05 \x01(\t\x12\r\n\x05round\x18\x06 \x01(\r\x12\x16\n\x0e\x62\x65\x66ore_is_lost\x18\x07 \x01(\x08\x12\x0e\n\x06sketch\x18\x08 \x01(\x0c\x12\x11\n\tis_judged\x18\t \x01(\x08\"\xe6\x03\n\nRideRecord\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x13\n\x0b\x63reate_time\x18\x02 \x01(\x01\x12\'\n\x07opening\x18\x03 \x01(\x0b\x32\x16.leftbehind.v1.Opening\x12\x33\n\x05views\x18\x04 \x03(\x0b\x32$.leftbehind.v1.RideRecord.ViewsEntry\x12\x1d\n\x10\x66irst_after_time\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\tblob_keys\x18\x06 \x03(\t\x12\x16\n\x0ephotos_deleted\x18\x07 \x01(\x08\x12)\n\x06result\x18\x08 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\x12\x12\n\nstart_time\x18\t \x01(\x01\x12\x10\n\x08\x65nd_time\x18\n \x01(\x01\x12\x14\n\x0cis_cancelled\x18\x0b \x01(\x08\x12\x13\n\x0bride_number\x18\x0c \x01(\x04\x12\x13\n\x0bpulled_take\x18\r \x01(\r\x12\x11\n\tlate_time\x18\x0e \x01(\x01\x12\x0e\n\x06learnt\x18\x0f \x01(\r\x1a\x41\n\nViewsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.leftbehind.v1.View:\x02\x38\x01\x42\x13\n\x11_first_after_time*\x98\x01\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x15\n\x11ORIGIN_SEEN_EMPTY\x10\x01\x12\x18\n\x14ORIGIN_SEEN_OCCUPIED\x10\x02\x12\x15\n\x11ORIGIN_SEEN_BADLY\x10\x03\x12\x17\n\x13ORIGIN_EARLIER_RIDE\x10\x04\x12\x15\n\x11ORIGIN_OTHER_RIDE\x10\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aleftbehind/v1/record.proto\x12\rleftbehind.v1\x1a\x18leftbehind/v1/case.proto\x1a\x1aleftbehind/v1/result.proto\x1a\x18leftbehind/v1/ride.proto\"x\n\x0bStoredPhoto\x12\x10\n\x08\x62lob_key\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\x12\x0c\n\x04take\x18\x03 \x01(\r\x12\x12\n\nvehicle_id\x18\x04 \x01(\t\x12%\n\x06origin\x18\x05 \x01(\x0e\x32\x15.leftbehind.v1.Origin\"\x9a\x02\n\x04View\x12*\n\x06\x62\x65\x66ore\x18\x01 \x01(\x0b\x32\x1a.leftbehind.v1.StoredPhoto\x12)\n\x05\x61\x66ter\x18\x02 \x01(\x0b\x32\x1a.leftbehind.v1.StoredPhoto\x12\x11\n\tpair_time\x18\x03 \x01(\x01\x12)\n\x06result\x18\x04 \x01(\x0b\x32\x19.leftbehind.v1.PairResult\x12\x18\n\x10\x64\x65\x63ided_blob_key\x18\x05 \x01(\t\x12\r\n\x05round\x18\x06 \x01(\r\x12\x16\n\x0e\x62\x65\x66ore_is_lost\x18\x07 \x01(\x08\x12\x0e\n\x06sketch\x18\x08 \x01(\x0c\x12\x11\n\tis_judged\x18\t \x01(\x08\x12\x19\n\x11\x61\x62sent_dismissals\x18\n \x03(\t\"\xd1\x04\n\nRideRecord\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\x13\n\x0b\x63reate_time\x18\x02 \x01(\x01\x12\'\n\x07opening\x18\x03 \x01(\x0b\x32\x16.leftbehind.v1.Opening\x12\x33\n\x05views\x18\x04 \x03(\x0b\x32$.leftbehind.v1.RideRecord.ViewsEntry\x12\x1d\n\x10\x66irst_after_time\x18\x05 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\tblob_keys\x18\x06 \x03(\t\x12\x16\n\x0ephotos_deleted\x18\x07 \x01(\x08\x12)\n\x06result\x18\x08 \x01(\x0b\x32\x19.leftbehind.v1.RideResult\x12\x12\n\nstart_time\x18\t \x01(\x01\x12\x10\n\x08\x65nd_time\x18\n \x01(\x01\x12\x14\n\x0cis_cancelled\x18\x0b \x01(\x08\x12\x13\n\x0bride_number\x18\x0c \x01(\x04\x12\x13\n\x0bpulled_take\x18\r \x01(\r\x12\x11\n\tlate_time\x18\x0e \x01(\x01\x12\x0e\n\x06learnt\x18\x0f \x01(\r\x12!\n\x04\x63\x61se\x18\x10 \x01(\x0b\x32\x13.leftbehind.v1.Case\x12\x12\n\nis_sampled\x18\x11 \x01(\x08\x12\x1d\n\x10\x64\x65\x63iding_seconds\x18\x12 \x01(\x01H\x01\x88\x01\x01\x1a\x41\n\nViewsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.leftbehind.v1.View:\x02\x38\x01\x42\x13\n\x11_first_after_timeB\x13\n\x11_deciding_seconds*\x98\x01\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x15\n\x11ORIGIN_SEEN_EMPTY\x10\x01\x12\x18\n\x14ORIGIN_SEEN_OCCUPIED\x10\x02\x12\x15\n\x11ORIGIN_SEEN_BADLY\x10\x03\x12\x17\n\x13ORIGIN_EARLIER_RIDE\x10\x04\x12\x15\n\x11ORIGIN_OTHER_RIDE\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,14 +36,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RIDERECORD_VIEWSENTRY']._loaded_options = None
   _globals['_RIDERECORD_VIEWSENTRY']._serialized_options = b'8\001'
-  _globals['_ORIGIN']._serialized_start=969
-  _globals['_ORIGIN']._serialized_end=1121
-  _globals['_STOREDPHOTO']._serialized_start=99
-  _globals['_STOREDPHOTO']._serialized_end=219
-  _globals['_VIEW']._serialized_start=222
-  _globals['_VIEW']._serialized_end=477
-  _globals['_RIDERECORD']._serialized_start=480
-  _globals['_RIDERECORD']._serialized_end=966
-  _globals['_RIDERECORD_VIEWSENTRY']._serialized_start=880
-  _globals['_RIDERECORD_VIEWSENTRY']._serialized_end=945
+  _globals['_ORIGIN']._serialized_start=1129
+  _globals['_ORIGIN']._serialized_end=1281
+  _globals['_STOREDPHOTO']._serialized_start=125
+  _globals['_STOREDPHOTO']._serialized_end=245
+  _globals['_VIEW']._serialized_start=248
+  _globals['_VIEW']._serialized_end=530
+  _globals['_RIDERECORD']._serialized_start=533
+  _globals['_RIDERECORD']._serialized_end=1126
+  _globals['_RIDERECORD_VIEWSENTRY']._serialized_start=1019
+  _globals['_RIDERECORD_VIEWSENTRY']._serialized_end=1084
 # @@protoc_insertion_point(module_scope)

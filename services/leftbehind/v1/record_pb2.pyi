@@ -9,6 +9,7 @@ import google.protobuf.descriptor
 import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
+import leftbehind.v1.case_pb2
 import leftbehind.v1.result_pb2
 import leftbehind.v1.ride_pb2
 import sys
@@ -97,6 +98,7 @@ class View(google.protobuf.message.Message):
     BEFORE_IS_LOST_FIELD_NUMBER: builtins.int
     SKETCH_FIELD_NUMBER: builtins.int
     IS_JUDGED_FIELD_NUMBER: builtins.int
+    ABSENT_DISMISSALS_FIELD_NUMBER: builtins.int
     pair_time: builtins.float
     """When those two became a pair."""
     decided_blob_key: builtins.str
@@ -118,6 +120,10 @@ class View(google.protobuf.message.Message):
     def result(self) -> leftbehind.v1.result_pb2.PairResult:
         """The analysis of those two, once it is back."""
 
+    @property
+    def absent_dismissals(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """From the analysis, until the vehicle has learnt of it."""
+
     def __init__(
         self,
         *,
@@ -130,9 +136,10 @@ class View(google.protobuf.message.Message):
         before_is_lost: builtins.bool = ...,
         sketch: builtins.bytes = ...,
         is_judged: builtins.bool = ...,
+        absent_dismissals: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["after", b"after", "before", b"before", "result", b"result"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["after", b"after", "before", b"before", "before_is_lost", b"before_is_lost", "decided_blob_key", b"decided_blob_key", "is_judged", b"is_judged", "pair_time", b"pair_time", "result", b"result", "round", b"round", "sketch", b"sketch"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["absent_dismissals", b"absent_dismissals", "after", b"after", "before", b"before", "before_is_lost", b"before_is_lost", "decided_blob_key", b"decided_blob_key", "is_judged", b"is_judged", "pair_time", b"pair_time", "result", b"result", "round", b"round", "sketch", b"sketch"]) -> None: ...
 
 Global___View: typing_extensions.TypeAlias = View
 
@@ -175,6 +182,9 @@ class RideRecord(google.protobuf.message.Message):
     PULLED_TAKE_FIELD_NUMBER: builtins.int
     LATE_TIME_FIELD_NUMBER: builtins.int
     LEARNT_FIELD_NUMBER: builtins.int
+    CASE_FIELD_NUMBER: builtins.int
+    IS_SAMPLED_FIELD_NUMBER: builtins.int
+    DECIDING_SECONDS_FIELD_NUMBER: builtins.int
     ride_id: builtins.str
     create_time: builtins.float
     first_after_time: builtins.float
@@ -191,6 +201,10 @@ class RideRecord(google.protobuf.message.Message):
     """When something that was missing came after a verdict. The rest is then waited for anew."""
     learnt: builtins.int
     """A checksum of the ride as it was when its vehicle last learnt from it."""
+    is_sampled: builtins.bool
+    """Its photos are kept for training, if it is clear."""
+    deciding_seconds: builtins.float
+    """From its last photo to its first verdict, unless that had to wait for a photo."""
     @property
     def opening(self) -> leftbehind.v1.ride_pb2.Opening:
         """Unset while photos have come but the opening has not."""
@@ -207,6 +221,8 @@ class RideRecord(google.protobuf.message.Message):
     def result(self) -> leftbehind.v1.ride_pb2.RideResult:
         """The current revision. Only the notifier writes it."""
 
+    @property
+    def case(self) -> leftbehind.v1.case_pb2.Case: ...
     def __init__(
         self,
         *,
@@ -225,9 +241,15 @@ class RideRecord(google.protobuf.message.Message):
         pulled_take: builtins.int = ...,
         late_time: builtins.float = ...,
         learnt: builtins.int = ...,
+        case: leftbehind.v1.case_pb2.Case | None = ...,
+        is_sampled: builtins.bool = ...,
+        deciding_seconds: builtins.float | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_first_after_time", b"_first_after_time", "first_after_time", b"first_after_time", "opening", b"opening", "result", b"result"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_first_after_time", b"_first_after_time", "blob_keys", b"blob_keys", "create_time", b"create_time", "end_time", b"end_time", "first_after_time", b"first_after_time", "is_cancelled", b"is_cancelled", "late_time", b"late_time", "learnt", b"learnt", "opening", b"opening", "photos_deleted", b"photos_deleted", "pulled_take", b"pulled_take", "result", b"result", "ride_id", b"ride_id", "ride_number", b"ride_number", "start_time", b"start_time", "views", b"views"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_deciding_seconds", b"_deciding_seconds", "_first_after_time", b"_first_after_time", "case", b"case", "deciding_seconds", b"deciding_seconds", "first_after_time", b"first_after_time", "opening", b"opening", "result", b"result"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_deciding_seconds", b"_deciding_seconds", "_first_after_time", b"_first_after_time", "blob_keys", b"blob_keys", "case", b"case", "create_time", b"create_time", "deciding_seconds", b"deciding_seconds", "end_time", b"end_time", "first_after_time", b"first_after_time", "is_cancelled", b"is_cancelled", "is_sampled", b"is_sampled", "late_time", b"late_time", "learnt", b"learnt", "opening", b"opening", "photos_deleted", b"photos_deleted", "pulled_take", b"pulled_take", "result", b"result", "ride_id", b"ride_id", "ride_number", b"ride_number", "start_time", b"start_time", "views", b"views"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_deciding_seconds", b"_deciding_seconds"]) -> typing.Literal["deciding_seconds"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_first_after_time", b"_first_after_time"]) -> typing.Literal["first_after_time"] | None: ...
 
 Global___RideRecord: typing_extensions.TypeAlias = RideRecord

@@ -25,17 +25,17 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aleftbehind/v1/result.proto\x12\rleftbehind.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"5\n\x03\x42ox\x12\n\n\x02x1\x18\x01 \x01(\r\x12\n\n\x02y1\x18\x02 \x01(\r\x12\n\n\x02x2\x18\x03 \x01(\r\x12\n\n\x02y2\x18\x04 \x01(\r\"\x12\n\x04Ring\x12\n\n\x02xy\x18\x01 \x03(\r\"\xc1\x01\n\x04Item\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x02\x12\x1f\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x12.leftbehind.v1.Box\x12$\n\x07outline\x18\x04 \x03(\x0b\x32\x13.leftbehind.v1.Ring\x12\x0e\n\x06\x63\x61mera\x18\x05 \x01(\t\x12\x10\n\x08known_as\x18\x06 \x01(\t\x12-\n\tgone_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xac\x02\n\nPairResult\x12\'\n\x07verdict\x18\x01 \x01(\x0e\x32\x16.leftbehind.v1.Verdict\x12%\n\x06reason\x18\x02 \x01(\x0e\x32\x15.leftbehind.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\"\n\x05items\x18\x04 \x03(\x0b\x32\x13.leftbehind.v1.Item\x12$\n\x07removed\x18\x05 \x03(\x0b\x32\x13.leftbehind.v1.Item\x12\"\n\x05moved\x18\x06 \x03(\x0b\x32\x13.leftbehind.v1.Item\x12\r\n\x05width\x18\x07 \x01(\r\x12\x0e\n\x06height\x18\x08 \x01(\r\x12\r\n\x05model\x18\t \x01(\t\x12\"\n\x05known\x18\n \x03(\x0b\x32\x13.leftbehind.v1.Item*\xa4\x01\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_PENDING\x10\x01\x12\x11\n\rVERDICT_CLEAR\x10\x02\x12\x11\n\rVERDICT_ITEMS\x10\x03\x12\x14\n\x10VERDICT_OCCUPIED\x10\x04\x12\x18\n\x14VERDICT_INCONCLUSIVE\x10\x05\x12\x15\n\x11VERDICT_CANCELLED\x10\x06*\x99\x02\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x13\n\x0fREASON_TOO_DARK\x10\x01\x12\x15\n\x11REASON_TOO_BRIGHT\x10\x02\x12\x17\n\x13REASON_LENS_COVERED\x10\x03\x12\x12\n\x0eREASON_BLURRED\x10\x04\x12\x17\n\x13REASON_CAMERA_MOVED\x10\x05\x12\x18\n\x14REASON_CAMERA_FROZEN\x10\x06\x12\x18\n\x14REASON_PHOTO_MISSING\x10\x07\x12\x18\n\x14REASON_PHOTO_DAMAGED\x10\x08\x12\x1a\n\x16REASON_ANALYSIS_FAILED\x10\t\x12\x1b\n\x17REASON_UNCERTAIN_CHANGE\x10\nb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aleftbehind/v1/result.proto\x12\rleftbehind.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"5\n\x03\x42ox\x12\n\n\x02x1\x18\x01 \x01(\r\x12\n\n\x02y1\x18\x02 \x01(\r\x12\n\n\x02x2\x18\x03 \x01(\r\x12\n\n\x02y2\x18\x04 \x01(\r\"\x12\n\x04Ring\x12\n\n\x02xy\x18\x01 \x03(\r\"\xc1\x01\n\x04Item\x12\r\n\x05label\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x02\x12\x1f\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x12.leftbehind.v1.Box\x12$\n\x07outline\x18\x04 \x03(\x0b\x32\x13.leftbehind.v1.Ring\x12\x0e\n\x06\x63\x61mera\x18\x05 \x01(\t\x12\x10\n\x08known_as\x18\x06 \x01(\t\x12-\n\tgone_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xd4\x02\n\nPairResult\x12\'\n\x07verdict\x18\x01 \x01(\x0e\x32\x16.leftbehind.v1.Verdict\x12%\n\x06reason\x18\x02 \x01(\x0e\x32\x15.leftbehind.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\"\n\x05items\x18\x04 \x03(\x0b\x32\x13.leftbehind.v1.Item\x12$\n\x07removed\x18\x05 \x03(\x0b\x32\x13.leftbehind.v1.Item\x12\"\n\x05moved\x18\x06 \x03(\x0b\x32\x13.leftbehind.v1.Item\x12\r\n\x05width\x18\x07 \x01(\r\x12\x0e\n\x06height\x18\x08 \x01(\r\x12\r\n\x05model\x18\t \x01(\t\x12\"\n\x05known\x18\n \x03(\x0b\x32\x13.leftbehind.v1.Item\x12&\n\tdismissed\x18\x0b \x03(\x0b\x32\x13.leftbehind.v1.Item*\xa4\x01\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x13\n\x0fVERDICT_PENDING\x10\x01\x12\x11\n\rVERDICT_CLEAR\x10\x02\x12\x11\n\rVERDICT_ITEMS\x10\x03\x12\x14\n\x10VERDICT_OCCUPIED\x10\x04\x12\x18\n\x14VERDICT_INCONCLUSIVE\x10\x05\x12\x15\n\x11VERDICT_CANCELLED\x10\x06*\x99\x02\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x13\n\x0fREASON_TOO_DARK\x10\x01\x12\x15\n\x11REASON_TOO_BRIGHT\x10\x02\x12\x17\n\x13REASON_LENS_COVERED\x10\x03\x12\x12\n\x0eREASON_BLURRED\x10\x04\x12\x17\n\x13REASON_CAMERA_MOVED\x10\x05\x12\x18\n\x14REASON_CAMERA_FROZEN\x10\x06\x12\x18\n\x14REASON_PHOTO_MISSING\x10\x07\x12\x18\n\x14REASON_PHOTO_DAMAGED\x10\x08\x12\x1a\n\x16REASON_ANALYSIS_FAILED\x10\t\x12\x1b\n\x17REASON_UNCERTAIN_CHANGE\x10\nb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'leftbehind.v1.result_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_VERDICT']._serialized_start=653
-  _globals['_VERDICT']._serialized_end=817
-  _globals['_REASON']._serialized_start=820
-  _globals['_REASON']._serialized_end=1101
+  _globals['_VERDICT']._serialized_start=693
+  _globals['_VERDICT']._serialized_end=857
+  _globals['_REASON']._serialized_start=860
+  _globals['_REASON']._serialized_end=1141
   _globals['_BOX']._serialized_start=78
   _globals['_BOX']._serialized_end=131
   _globals['_RING']._serialized_start=133
@@ -43,5 +43,5 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ITEM']._serialized_start=154
   _globals['_ITEM']._serialized_end=347
   _globals['_PAIRRESULT']._serialized_start=350
-  _globals['_PAIRRESULT']._serialized_end=650
+  _globals['_PAIRRESULT']._serialized_end=690
 # @@protoc_insertion_point(module_scope)

@@ -152,7 +152,7 @@ class Item(google.protobuf.message.Message):
     camera: builtins.str
     """The camera that saw it. Empty outside a ride."""
     known_as: builtins.str
-    """For one of the driver's things: the name under which it was registered."""
+    """The name of one of the driver's things, or the id of a dismissal."""
     @property
     def box(self) -> Global___Box: ...
     @property
@@ -195,6 +195,7 @@ class PairResult(google.protobuf.message.Message):
     HEIGHT_FIELD_NUMBER: builtins.int
     MODEL_FIELD_NUMBER: builtins.int
     KNOWN_FIELD_NUMBER: builtins.int
+    DISMISSED_FIELD_NUMBER: builtins.int
     verdict: Global___Verdict.ValueType
     reason: Global___Reason.ValueType
     """Set only with an inconclusive verdict."""
@@ -221,6 +222,10 @@ class PairResult(google.protobuf.message.Message):
     def known(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Item]:
         """Things that were added, and are all but certainly the driver's. They raise no alert."""
 
+    @property
+    def dismissed(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Item]:
+        """Things that were added, but are what staff have dismissed in that place. They raise no alert."""
+
     def __init__(
         self,
         *,
@@ -234,7 +239,8 @@ class PairResult(google.protobuf.message.Message):
         height: builtins.int = ...,
         model: builtins.str = ...,
         known: collections.abc.Iterable[Global___Item] | None = ...,
+        dismissed: collections.abc.Iterable[Global___Item] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["detail", b"detail", "height", b"height", "items", b"items", "known", b"known", "model", b"model", "moved", b"moved", "reason", b"reason", "removed", b"removed", "verdict", b"verdict", "width", b"width"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["detail", b"detail", "dismissed", b"dismissed", "height", b"height", "items", b"items", "known", b"known", "model", b"model", "moved", b"moved", "reason", b"reason", "removed", b"removed", "verdict", b"verdict", "width", b"width"]) -> None: ...
 
 Global___PairResult: typing_extensions.TypeAlias = PairResult

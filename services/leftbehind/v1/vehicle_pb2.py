@@ -27,55 +27,61 @@ from leftbehind.v1 import analysis_pb2 as leftbehind_dot_v1_dot_analysis__pb2
 from leftbehind.v1 import result_pb2 as leftbehind_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bleftbehind/v1/vehicle.proto\x12\rleftbehind.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cleftbehind/v1/analysis.proto\x1a\x1aleftbehind/v1/result.proto\"\xe2\x01\n\x06\x43\x61mera\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\"\n\x05zones\x18\x03 \x03(\x0b\x32\x13.leftbehind.v1.Zone\x12\x0e\n\x06source\x18\x04 \x01(\t\x12\x0f\n\x07trigger\x18\x05 \x01(\x08\x12)\n\x05\x66\x61ult\x18\x06 \x01(\x0e\x32\x1a.leftbehind.v1.CameraFault\x12.\n\nfault_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\x0ehas_empty_view\x18\x08 \x01(\x08\"j\n\x07Vehicle\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12&\n\x07\x63\x61meras\x18\x02 \x03(\x0b\x32\x15.leftbehind.v1.Camera\x12\x0e\n\x06things\x18\x03 \x03(\t\x12\x13\n\x0bride_number\x18\x04 \x01(\x04\"\'\n\x11GetVehicleRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\"=\n\x12GetVehicleResponse\x12\'\n\x07vehicle\x18\x01 \x01(\x0b\x32\x16.leftbehind.v1.Vehicle\"*\n\x14\x44\x65leteVehicleRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteVehicleResponse\"Y\n\x0fSetZonesRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\"\n\x05zones\x18\x03 \x03(\x0b\x32\x13.leftbehind.v1.Zone\";\n\x10SetZonesResponse\x12\'\n\x07vehicle\x18\x01 \x01(\x0b\x32\x16.leftbehind.v1.Vehicle\"Z\n\x16SetCameraSourceRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\x0b\n\x03url\x18\x03 \x01(\t\x12\x0f\n\x07trigger\x18\x04 \x01(\x08\"B\n\x17SetCameraSourceResponse\x12\'\n\x07vehicle\x18\x01 \x01(\x0b\x32\x16.leftbehind.v1.Vehicle\"9\n\x13\x44\x65leteCameraRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\"\x16\n\x14\x44\x65leteCameraResponse\"\x19\n\x17ListCameraFaultsRequest\"B\n\x18ListCameraFaultsResponse\x12&\n\x07\x63\x61meras\x18\x01 \x03(\x0b\x32\x15.leftbehind.v1.Camera\"\x80\x01\n\x0f\x41\x64\x64ThingRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05photo\x18\x03 \x01(\x0c\x12\x10\n\x06\x63\x61mera\x18\x04 \x01(\tH\x00\x12!\n\x03\x62ox\x18\x05 \x01(\x0b\x32\x12.leftbehind.v1.BoxH\x00\x42\x07\n\x05place\";\n\x10\x41\x64\x64ThingResponse\x12\'\n\x07vehicle\x18\x01 \x01(\x0b\x32\x16.leftbehind.v1.Vehicle\":\n\x16GetThingPictureRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\'\n\x17GetThingPictureResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\"6\n\x12\x44\x65leteThingRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x15\n\x13\x44\x65leteThingResponse*\xdc\x01\n\x0b\x43\x61meraFault\x12\x1c\n\x18\x43\x41MERA_FAULT_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43\x41MERA_FAULT_DARK\x10\x01\x12\x1a\n\x16\x43\x41MERA_FAULT_BLOWN_OUT\x10\x02\x12\x18\n\x14\x43\x41MERA_FAULT_COVERED\x10\x03\x12\x18\n\x14\x43\x41MERA_FAULT_BLURRED\x10\x04\x12\x16\n\x12\x43\x41MERA_FAULT_ASKEW\x10\x05\x12\x17\n\x13\x43\x41MERA_FAULT_FROZEN\x10\x06\x12\x17\n\x13\x43\x41MERA_FAULT_SILENT\x10\x07\x32\xb1\x06\n\x0eVehicleService\x12Q\n\nGetVehicle\x12 .leftbehind.v1.GetVehicleRequest\x1a!.leftbehind.v1.GetVehicleResponse\x12Z\n\rDeleteVehicle\x12#.leftbehind.v1.DeleteVehicleRequest\x1a$.leftbehind.v1.DeleteVehicleResponse\x12K\n\x08SetZones\x12\x1e.leftbehind.v1.SetZonesRequest\x1a\x1f.leftbehind.v1.SetZonesResponse\x12`\n\x0fSetCameraSource\x12%.leftbehind.v1.SetCameraSourceRequest\x1a&.leftbehind.v1.SetCameraSourceResponse\x12W\n\x0c\x44\x65leteCamera\x12\".leftbehind.v1.DeleteCameraRequest\x1a#.leftbehind.v1.DeleteCameraResponse\x12\x63\n\x10ListCameraFaults\x12&.leftbehind.v1.ListCameraFaultsRequest\x1a\'.leftbehind.v1.ListCameraFaultsResponse\x12K\n\x08\x41\x64\x64Thing\x12\x1e.leftbehind.v1.AddThingRequest\x1a\x1f.leftbehind.v1.AddThingResponse\x12`\n\x0fGetThingPicture\x12%.leftbehind.v1.GetThingPictureRequest\x1a&.leftbehind.v1.GetThingPictureResponse\x12T\n\x0b\x44\x65leteThing\x12!.leftbehind.v1.DeleteThingRequest\x1a\".leftbehind.v1.DeleteThingResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bleftbehind/v1/vehicle.proto\x12\rleftbehind.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cleftbehind/v1/analysis.proto\x1a\x1aleftbehind/v1/result.proto\"\xe2\x01\n\x06\x43\x61mera\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\"\n\x05zones\x18\x03 \x03(\x0b\x32\x13.leftbehind.v1.Zone\x12\x0e\n\x06source\x18\x04 \x01(\t\x12\x0f\n\x07trigger\x18\x05 \x01(\x08\x12)\n\x05\x66\x61ult\x18\x06 \x01(\x0e\x32\x1a.leftbehind.v1.CameraFault\x12.\n\nfault_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\x0ehas_empty_view\x18\x08 \x01(\x08\"8\n\x06\x44river\x12\r\n\x05\x65mail\x18\x01 \x01(\t\x12\r\n\x05phone\x18\x02 \x01(\t\x12\x10\n\x08language\x18\x03 \x01(\t\"\x91\x01\n\x07Vehicle\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12&\n\x07\x63\x61meras\x18\x02 \x03(\x0b\x32\x15.leftbehind.v1.Camera\x12\x0e\n\x06things\x18\x03 \x03(\t\x12\x13\n\x0bride_number\x18\x04 \x01(\x04\x12%\n\x06\x64river\x18\x05 \x01(\x0b\x32\x15.leftbehind.v1.Driver\"\'\n\x11GetVehicleRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\"=\n\x12GetVehicleResponse\x12\'\n\x07vehicle\x18\x01 \x01(\x0b\x32\x16.leftbehind.v1.Vehicle\"*\n\x14\x44\x65leteVehicleRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\"\x17\n\x15\x44\x65leteVehicleResponse\"M\n\x10SetDriverRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12%\n\x06\x64river\x18\x02 \x01(\x0b\x32\x15.leftbehind.v1.Driver\"<\n\x11SetDriverResponse\x12\'\n\x07vehicle\x18\x01 \x01(\x0b\x32\x16.leftbehind.v1.Vehicle\"Y\n\x0fSetZonesRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\"\n\x05zones\x18\x03 \x03(\x0b\x32\x13.leftbehind.v1.Zone\";\n\x10SetZonesResponse\x12\'\n\x07vehicle\x18\x01 \x01(\x0b\x32\x16.leftbehind.v1.Vehicle\"Z\n\x16SetCameraSourceRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\x12\x0b\n\x03url\x18\x03 \x01(\t\x12\x0f\n\x07trigger\x18\x04 \x01(\x08\"B\n\x17SetCameraSourceResponse\x12\'\n\x07vehicle\x18\x01 \x01(\x0b\x32\x16.leftbehind.v1.Vehicle\"9\n\x13\x44\x65leteCameraRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0e\n\x06\x63\x61mera\x18\x02 \x01(\t\"\x16\n\x14\x44\x65leteCameraResponse\"\x19\n\x17ListCameraFaultsRequest\"B\n\x18ListCameraFaultsResponse\x12&\n\x07\x63\x61meras\x18\x01 \x03(\x0b\x32\x15.leftbehind.v1.Camera\"\x80\x01\n\x0f\x41\x64\x64ThingRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05photo\x18\x03 \x01(\x0c\x12\x10\n\x06\x63\x61mera\x18\x04 \x01(\tH\x00\x12!\n\x03\x62ox\x18\x05 \x01(\x0b\x32\x12.leftbehind.v1.BoxH\x00\x42\x07\n\x05place\";\n\x10\x41\x64\x64ThingResponse\x12\'\n\x07vehicle\x18\x01 \x01(\x0b\x32\x16.leftbehind.v1.Vehicle\":\n\x16GetThingPictureRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\'\n\x17GetThingPictureResponse\x12\x0c\n\x04jpeg\x18\x01 \x01(\x0c\"6\n\x12\x44\x65leteThingRequest\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"\x15\n\x13\x44\x65leteThingResponse*\xdc\x01\n\x0b\x43\x61meraFault\x12\x1c\n\x18\x43\x41MERA_FAULT_UNSPECIFIED\x10\x00\x12\x15\n\x11\x43\x41MERA_FAULT_DARK\x10\x01\x12\x1a\n\x16\x43\x41MERA_FAULT_BLOWN_OUT\x10\x02\x12\x18\n\x14\x43\x41MERA_FAULT_COVERED\x10\x03\x12\x18\n\x14\x43\x41MERA_FAULT_BLURRED\x10\x04\x12\x16\n\x12\x43\x41MERA_FAULT_ASKEW\x10\x05\x12\x17\n\x13\x43\x41MERA_FAULT_FROZEN\x10\x06\x12\x17\n\x13\x43\x41MERA_FAULT_SILENT\x10\x07\x32\x81\x07\n\x0eVehicleService\x12Q\n\nGetVehicle\x12 .leftbehind.v1.GetVehicleRequest\x1a!.leftbehind.v1.GetVehicleResponse\x12Z\n\rDeleteVehicle\x12#.leftbehind.v1.DeleteVehicleRequest\x1a$.leftbehind.v1.DeleteVehicleResponse\x12N\n\tSetDriver\x12\x1f.leftbehind.v1.SetDriverRequest\x1a .leftbehind.v1.SetDriverResponse\x12K\n\x08SetZones\x12\x1e.leftbehind.v1.SetZonesRequest\x1a\x1f.leftbehind.v1.SetZonesResponse\x12`\n\x0fSetCameraSource\x12%.leftbehind.v1.SetCameraSourceRequest\x1a&.leftbehind.v1.SetCameraSourceResponse\x12W\n\x0c\x44\x65leteCamera\x12\".leftbehind.v1.DeleteCameraRequest\x1a#.leftbehind.v1.DeleteCameraResponse\x12\x63\n\x10ListCameraFaults\x12&.leftbehind.v1.ListCameraFaultsRequest\x1a\'.leftbehind.v1.ListCameraFaultsResponse\x12K\n\x08\x41\x64\x64Thing\x12\x1e.leftbehind.v1.AddThingRequest\x1a\x1f.leftbehind.v1.AddThingResponse\x12`\n\x0fGetThingPicture\x12%.leftbehind.v1.GetThingPictureRequest\x1a&.leftbehind.v1.GetThingPictureResponse\x12T\n\x0b\x44\x65leteThing\x12!.leftbehind.v1.DeleteThingRequest\x1a\".leftbehind.v1.DeleteThingResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'leftbehind.v1.vehicle_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CAMERAFAULT']._serialized_start=1510
-  _globals['_CAMERAFAULT']._serialized_end=1730
+  _globals['_CAMERAFAULT']._serialized_start=1749
+  _globals['_CAMERAFAULT']._serialized_end=1969
   _globals['_CAMERA']._serialized_start=138
   _globals['_CAMERA']._serialized_end=364
-  _globals['_VEHICLE']._serialized_start=366
-  _globals['_VEHICLE']._serialized_end=472
-  _globals['_GETVEHICLEREQUEST']._serialized_start=474
-  _globals['_GETVEHICLEREQUEST']._serialized_end=513
-  _globals['_GETVEHICLERESPONSE']._serialized_start=515
-  _globals['_GETVEHICLERESPONSE']._serialized_end=576
-  _globals['_DELETEVEHICLEREQUEST']._serialized_start=578
-  _globals['_DELETEVEHICLEREQUEST']._serialized_end=620
-  _globals['_DELETEVEHICLERESPONSE']._serialized_start=622
-  _globals['_DELETEVEHICLERESPONSE']._serialized_end=645
-  _globals['_SETZONESREQUEST']._serialized_start=647
-  _globals['_SETZONESREQUEST']._serialized_end=736
-  _globals['_SETZONESRESPONSE']._serialized_start=738
-  _globals['_SETZONESRESPONSE']._serialized_end=797
-  _globals['_SETCAMERASOURCEREQUEST']._serialized_start=799
-  _globals['_SETCAMERASOURCEREQUEST']._serialized_end=889
-  _globals['_SETCAMERASOURCERESPONSE']._serialized_start=891
-  _globals['_SETCAMERASOURCERESPONSE']._serialized_end=957
-  _globals['_DELETECAMERAREQUEST']._serialized_start=959
-  _globals['_DELETECAMERAREQUEST']._serialized_end=1016
-  _globals['_DELETECAMERARESPONSE']._serialized_start=1018
-  _globals['_DELETECAMERARESPONSE']._serialized_end=1040
-  _globals['_LISTCAMERAFAULTSREQUEST']._serialized_start=1042
-  _globals['_LISTCAMERAFAULTSREQUEST']._serialized_end=1067
-  _globals['_LISTCAMERAFAULTSRESPONSE']._serialized_start=1069
-  _globals['_LISTCAMERAFAULTSRESPONSE']._serialized_end=1135
-  _globals['_ADDTHINGREQUEST']._serialized_start=1138
-  _globals['_ADDTHINGREQUEST']._serialized_end=1266
-  _globals['_ADDTHINGRESPONSE']._serialized_start=1268
-  _globals['_ADDTHINGRESPONSE']._serialized_end=1327
-  _globals['_GETTHINGPICTUREREQUEST']._serialized_start=1329
-  _globals['_GETTHINGPICTUREREQUEST']._serialized_end=1387
-  _globals['_GETTHINGPICTURERESPONSE']._serialized_start=1389
-  _globals['_GETTHINGPICTURERESPONSE']._serialized_end=1428
-  _globals['_DELETETHINGREQUEST']._serialized_start=1430
-  _globals['_DELETETHINGREQUEST']._serialized_end=1484
-  _globals['_DELETETHINGRESPONSE']._serialized_start=1486
-  _globals['_DELETETHINGRESPONSE']._serialized_end=1507
-  _globals['_VEHICLESERVICE']._serialized_start=1733
-  _globals['_VEHICLESERVICE']._serialized_end=2550
+  _globals['_DRIVER']._serialized_start=366
+  _globals['_DRIVER']._serialized_end=422
+  _globals['_VEHICLE']._serialized_start=425
+  _globals['_VEHICLE']._serialized_end=570
+  _globals['_GETVEHICLEREQUEST']._serialized_start=572
+  _globals['_GETVEHICLEREQUEST']._serialized_end=611
+  _globals['_GETVEHICLERESPONSE']._serialized_start=613
+  _globals['_GETVEHICLERESPONSE']._serialized_end=674
+  _globals['_DELETEVEHICLEREQUEST']._serialized_start=676
+  _globals['_DELETEVEHICLEREQUEST']._serialized_end=718
+  _globals['_DELETEVEHICLERESPONSE']._serialized_start=720
+  _globals['_DELETEVEHICLERESPONSE']._serialized_end=743
+  _globals['_SETDRIVERREQUEST']._serialized_start=745
+  _globals['_SETDRIVERREQUEST']._serialized_end=822
+  _globals['_SETDRIVERRESPONSE']._serialized_start=824
+  _globals['_SETDRIVERRESPONSE']._serialized_end=884
+  _globals['_SETZONESREQUEST']._serialized_start=886
+  _globals['_SETZONESREQUEST']._serialized_end=975
+  _globals['_SETZONESRESPONSE']._serialized_start=977
+  _globals['_SETZONESRESPONSE']._serialized_end=1036
+  _globals['_SETCAMERASOURCEREQUEST']._serialized_start=1038
+  _globals['_SETCAMERASOURCEREQUEST']._serialized_end=1128
+  _globals['_SETCAMERASOURCERESPONSE']._serialized_start=1130
+  _globals['_SETCAMERASOURCERESPONSE']._serialized_end=1196
+  _globals['_DELETECAMERAREQUEST']._serialized_start=1198
+  _globals['_DELETECAMERAREQUEST']._serialized_end=1255
+  _globals['_DELETECAMERARESPONSE']._serialized_start=1257
+  _globals['_DELETECAMERARESPONSE']._serialized_end=1279
+  _globals['_LISTCAMERAFAULTSREQUEST']._serialized_start=1281
+  _globals['_LISTCAMERAFAULTSREQUEST']._serialized_end=1306
+  _globals['_LISTCAMERAFAULTSRESPONSE']._serialized_start=1308
+  _globals['_LISTCAMERAFAULTSRESPONSE']._serialized_end=1374
+  _globals['_ADDTHINGREQUEST']._serialized_start=1377
+  _globals['_ADDTHINGREQUEST']._serialized_end=1505
+  _globals['_ADDTHINGRESPONSE']._serialized_start=1507
+  _globals['_ADDTHINGRESPONSE']._serialized_end=1566
+  _globals['_GETTHINGPICTUREREQUEST']._serialized_start=1568
+  _globals['_GETTHINGPICTUREREQUEST']._serialized_end=1626
+  _globals['_GETTHINGPICTURERESPONSE']._serialized_start=1628
+  _globals['_GETTHINGPICTURERESPONSE']._serialized_end=1667
+  _globals['_DELETETHINGREQUEST']._serialized_start=1669
+  _globals['_DELETETHINGREQUEST']._serialized_end=1723
+  _globals['_DELETETHINGRESPONSE']._serialized_start=1725
+  _globals['_DELETETHINGRESPONSE']._serialized_end=1746
+  _globals['_VEHICLESERVICE']._serialized_start=1972
+  _globals['_VEHICLESERVICE']._serialized_end=2869
 # @@protoc_insertion_point(module_scope)

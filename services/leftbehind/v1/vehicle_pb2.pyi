@@ -96,6 +96,31 @@ class Camera(google.protobuf.message.Message):
 Global___Camera: typing_extensions.TypeAlias = Camera
 
 @typing.final
+class Driver(google.protobuf.message.Message):
+    """Any of these may be empty."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    EMAIL_FIELD_NUMBER: builtins.int
+    PHONE_FIELD_NUMBER: builtins.int
+    LANGUAGE_FIELD_NUMBER: builtins.int
+    email: builtins.str
+    phone: builtins.str
+    """With + and the country's code."""
+    language: builtins.str
+    """Such as `de` or `pt-BR`."""
+    def __init__(
+        self,
+        *,
+        email: builtins.str = ...,
+        phone: builtins.str = ...,
+        language: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["email", b"email", "language", b"language", "phone", b"phone"]) -> None: ...
+
+Global___Driver: typing_extensions.TypeAlias = Driver
+
+@typing.final
 class Vehicle(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -103,6 +128,7 @@ class Vehicle(google.protobuf.message.Message):
     CAMERAS_FIELD_NUMBER: builtins.int
     THINGS_FIELD_NUMBER: builtins.int
     RIDE_NUMBER_FIELD_NUMBER: builtins.int
+    DRIVER_FIELD_NUMBER: builtins.int
     vehicle_id: builtins.str
     ride_number: builtins.int
     """The highest so far, or 0."""
@@ -112,6 +138,10 @@ class Vehicle(google.protobuf.message.Message):
     def things(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The names of the driver's things."""
 
+    @property
+    def driver(self) -> Global___Driver:
+        """Not shown to a vehicle's own key."""
+
     def __init__(
         self,
         *,
@@ -119,8 +149,10 @@ class Vehicle(google.protobuf.message.Message):
         cameras: collections.abc.Iterable[Global___Camera] | None = ...,
         things: collections.abc.Iterable[builtins.str] | None = ...,
         ride_number: builtins.int = ...,
+        driver: Global___Driver | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cameras", b"cameras", "ride_number", b"ride_number", "things", b"things", "vehicle_id", b"vehicle_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["driver", b"driver"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cameras", b"cameras", "driver", b"driver", "ride_number", b"ride_number", "things", b"things", "vehicle_id", b"vehicle_id"]) -> None: ...
 
 Global___Vehicle: typing_extensions.TypeAlias = Vehicle
 
@@ -180,6 +212,43 @@ class DeleteVehicleResponse(google.protobuf.message.Message):
     ) -> None: ...
 
 Global___DeleteVehicleResponse: typing_extensions.TypeAlias = DeleteVehicleResponse
+
+@typing.final
+class SetDriverRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    VEHICLE_ID_FIELD_NUMBER: builtins.int
+    DRIVER_FIELD_NUMBER: builtins.int
+    vehicle_id: builtins.str
+    @property
+    def driver(self) -> Global___Driver: ...
+    def __init__(
+        self,
+        *,
+        vehicle_id: builtins.str = ...,
+        driver: Global___Driver | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["driver", b"driver"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["driver", b"driver", "vehicle_id", b"vehicle_id"]) -> None: ...
+
+Global___SetDriverRequest: typing_extensions.TypeAlias = SetDriverRequest
+
+@typing.final
+class SetDriverResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    VEHICLE_FIELD_NUMBER: builtins.int
+    @property
+    def vehicle(self) -> Global___Vehicle: ...
+    def __init__(
+        self,
+        *,
+        vehicle: Global___Vehicle | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["vehicle", b"vehicle"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["vehicle", b"vehicle"]) -> None: ...
+
+Global___SetDriverResponse: typing_extensions.TypeAlias = SetDriverResponse
 
 @typing.final
 class SetZonesRequest(google.protobuf.message.Message):

@@ -46,6 +46,11 @@ class VehicleServiceStub(object):
                 request_serializer=leftbehind_dot_v1_dot_vehicle__pb2.DeleteVehicleRequest.SerializeToString,
                 response_deserializer=leftbehind_dot_v1_dot_vehicle__pb2.DeleteVehicleResponse.FromString,
                 _registered_method=True)
+        self.SetDriver = channel.unary_unary(
+                '/leftbehind.v1.VehicleService/SetDriver',
+                request_serializer=leftbehind_dot_v1_dot_vehicle__pb2.SetDriverRequest.SerializeToString,
+                response_deserializer=leftbehind_dot_v1_dot_vehicle__pb2.SetDriverResponse.FromString,
+                _registered_method=True)
         self.SetZones = channel.unary_unary(
                 '/leftbehind.v1.VehicleService/SetZones',
                 request_serializer=leftbehind_dot_v1_dot_vehicle__pb2.SetZonesRequest.SerializeToString,
@@ -96,6 +101,13 @@ class VehicleServiceServicer(object):
 
     def DeleteVehicle(self, request, context):
         """Forgets its settings and its last empty views. Its rides stay.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetDriver(self, request, context):
+        """Says where alerts for its driver go.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -159,6 +171,11 @@ def add_VehicleServiceServicer_to_server(servicer, server):
                     servicer.DeleteVehicle,
                     request_deserializer=leftbehind_dot_v1_dot_vehicle__pb2.DeleteVehicleRequest.FromString,
                     response_serializer=leftbehind_dot_v1_dot_vehicle__pb2.DeleteVehicleResponse.SerializeToString,
+            ),
+            'SetDriver': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetDriver,
+                    request_deserializer=leftbehind_dot_v1_dot_vehicle__pb2.SetDriverRequest.FromString,
+                    response_serializer=leftbehind_dot_v1_dot_vehicle__pb2.SetDriverResponse.SerializeToString,
             ),
             'SetZones': grpc.unary_unary_rpc_method_handler(
                     servicer.SetZones,
@@ -252,6 +269,33 @@ class VehicleService(object):
             '/leftbehind.v1.VehicleService/DeleteVehicle',
             leftbehind_dot_v1_dot_vehicle__pb2.DeleteVehicleRequest.SerializeToString,
             leftbehind_dot_v1_dot_vehicle__pb2.DeleteVehicleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetDriver(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/leftbehind.v1.VehicleService/SetDriver',
+            leftbehind_dot_v1_dot_vehicle__pb2.SetDriverRequest.SerializeToString,
+            leftbehind_dot_v1_dot_vehicle__pb2.SetDriverResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,6 +57,22 @@ _VehicleServiceDeleteVehicleType = typing_extensions.TypeVar(
     ],
 )
 
+_VehicleServiceSetDriverType = typing_extensions.TypeVar(
+    '_VehicleServiceSetDriverType',
+    grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.vehicle_pb2.SetDriverRequest,
+        leftbehind.v1.vehicle_pb2.SetDriverResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.vehicle_pb2.SetDriverRequest,
+        leftbehind.v1.vehicle_pb2.SetDriverResponse,
+    ],
+    default=grpc.UnaryUnaryMultiCallable[
+        leftbehind.v1.vehicle_pb2.SetDriverRequest,
+        leftbehind.v1.vehicle_pb2.SetDriverResponse,
+    ],
+)
+
 _VehicleServiceSetZonesType = typing_extensions.TypeVar(
     '_VehicleServiceSetZonesType',
     grpc.UnaryUnaryMultiCallable[
@@ -169,7 +185,7 @@ _VehicleServiceDeleteThingType = typing_extensions.TypeVar(
     ],
 )
 
-class VehicleServiceStub(typing.Generic[_VehicleServiceGetVehicleType, _VehicleServiceDeleteVehicleType, _VehicleServiceSetZonesType, _VehicleServiceSetCameraSourceType, _VehicleServiceDeleteCameraType, _VehicleServiceListCameraFaultsType, _VehicleServiceAddThingType, _VehicleServiceGetThingPictureType, _VehicleServiceDeleteThingType]):
+class VehicleServiceStub(typing.Generic[_VehicleServiceGetVehicleType, _VehicleServiceDeleteVehicleType, _VehicleServiceSetDriverType, _VehicleServiceSetZonesType, _VehicleServiceSetCameraSourceType, _VehicleServiceDeleteCameraType, _VehicleServiceListCameraFaultsType, _VehicleServiceAddThingType, _VehicleServiceGetThingPictureType, _VehicleServiceDeleteThingType]):
     """What a fleet says about its vehicles, and learns of their cameras. It shares capture's port.
     A vehicle needs no registering: it exists from its first ride or its first setting.
     """
@@ -183,6 +199,10 @@ class VehicleServiceStub(typing.Generic[_VehicleServiceGetVehicleType, _VehicleS
         grpc.UnaryUnaryMultiCallable[
             leftbehind.v1.vehicle_pb2.DeleteVehicleRequest,
             leftbehind.v1.vehicle_pb2.DeleteVehicleResponse,
+        ],
+        grpc.UnaryUnaryMultiCallable[
+            leftbehind.v1.vehicle_pb2.SetDriverRequest,
+            leftbehind.v1.vehicle_pb2.SetDriverResponse,
         ],
         grpc.UnaryUnaryMultiCallable[
             leftbehind.v1.vehicle_pb2.SetZonesRequest,
@@ -225,6 +245,10 @@ class VehicleServiceStub(typing.Generic[_VehicleServiceGetVehicleType, _VehicleS
             leftbehind.v1.vehicle_pb2.DeleteVehicleResponse,
         ],
         grpc.aio.UnaryUnaryMultiCallable[
+            leftbehind.v1.vehicle_pb2.SetDriverRequest,
+            leftbehind.v1.vehicle_pb2.SetDriverResponse,
+        ],
+        grpc.aio.UnaryUnaryMultiCallable[
             leftbehind.v1.vehicle_pb2.SetZonesRequest,
             leftbehind.v1.vehicle_pb2.SetZonesResponse,
         ],
@@ -259,6 +283,9 @@ class VehicleServiceStub(typing.Generic[_VehicleServiceGetVehicleType, _VehicleS
     DeleteVehicle: _VehicleServiceDeleteVehicleType
     """Forgets its settings and its last empty views. Its rides stay."""
 
+    SetDriver: _VehicleServiceSetDriverType
+    """Says where alerts for its driver go."""
+
     SetZones: _VehicleServiceSetZonesType
     """Replaces a camera's zones, and takes its present aim to be the right one."""
 
@@ -285,6 +312,10 @@ VehicleServiceAsyncStub: typing_extensions.TypeAlias = VehicleServiceStub[
     grpc.aio.UnaryUnaryMultiCallable[
         leftbehind.v1.vehicle_pb2.DeleteVehicleRequest,
         leftbehind.v1.vehicle_pb2.DeleteVehicleResponse,
+    ],
+    grpc.aio.UnaryUnaryMultiCallable[
+        leftbehind.v1.vehicle_pb2.SetDriverRequest,
+        leftbehind.v1.vehicle_pb2.SetDriverResponse,
     ],
     grpc.aio.UnaryUnaryMultiCallable[
         leftbehind.v1.vehicle_pb2.SetZonesRequest,
@@ -335,6 +366,14 @@ class VehicleServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[leftbehind.v1.vehicle_pb2.DeleteVehicleResponse, collections.abc.Awaitable[leftbehind.v1.vehicle_pb2.DeleteVehicleResponse]]:
         """Forgets its settings and its last empty views. Its rides stay."""
+
+    @abc.abstractmethod
+    def SetDriver(
+        self,
+        request: leftbehind.v1.vehicle_pb2.SetDriverRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[leftbehind.v1.vehicle_pb2.SetDriverResponse, collections.abc.Awaitable[leftbehind.v1.vehicle_pb2.SetDriverResponse]]:
+        """Says where alerts for its driver go."""
 
     @abc.abstractmethod
     def SetZones(

@@ -26,7 +26,7 @@ from leftbehind.v1 import analysis_pb2 as leftbehind_dot_v1_dot_analysis__pb2
 from leftbehind.v1 import vehicle_pb2 as leftbehind_dot_v1_dot_vehicle__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"leftbehind/v1/vehicle_record.proto\x12\rleftbehind.v1\x1a\x1cleftbehind/v1/analysis.proto\x1a\x1bleftbehind/v1/vehicle.proto\"0\n\tRideOrder\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x13\n\x0b\x63reate_time\x18\x02 \x01(\x01\"z\n\tEmptyView\x12\x10\n\x08\x62lob_key\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\x12\'\n\x05order\x18\x03 \x01(\x0b\x32\x18.leftbehind.v1.RideOrder\x12\x10\n\x08ride_tag\x18\x04 \x01(\t\x12\x10\n\x08is_owned\x18\x05 \x01(\x08\"s\n\tUnclaimed\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\'\n\x05order\x18\x02 \x01(\x0b\x32\x18.leftbehind.v1.RideOrder\x12\x17\n\x0f\x62\x65\x66ore_blob_key\x18\x03 \x01(\t\x12\x13\n\x0blater_rides\x18\x04 \x01(\r\"\x9f\x02\n\x0c\x43\x61meraRecord\x12\"\n\x05zones\x18\x01 \x03(\x0b\x32\x13.leftbehind.v1.Zone\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x0f\n\x07trigger\x18\x03 \x01(\x08\x12,\n\nempty_view\x18\x04 \x01(\x0b\x32\x18.leftbehind.v1.EmptyView\x12+\n\tunclaimed\x18\x05 \x03(\x0b\x32\x18.leftbehind.v1.Unclaimed\x12\x10\n\x08mounting\x18\x06 \x01(\x0c\x12\x30\n\x0clatest_fault\x18\x07 \x01(\x0e\x32\x1a.leftbehind.v1.CameraFault\x12\x14\n\x0c\x66\x61ulty_rides\x18\x08 \x01(\r\x12\x18\n\x10\x66irst_fault_time\x18\t \x01(\x01\"\xb6\x02\n\rVehicleRecord\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12:\n\x07\x63\x61meras\x18\x02 \x03(\x0b\x32).leftbehind.v1.VehicleRecord.CamerasEntry\x12)\n\x06things\x18\x03 \x03(\x0b\x32\x19.leftbehind.v1.KnownThing\x12\x13\n\x0bride_number\x18\x04 \x01(\x04\x12\x17\n\x0fstarted_ride_id\x18\x05 \x01(\t\x12\x12\n\nstart_time\x18\x06 \x01(\x01\x12\x1b\n\x13previous_start_time\x18\x07 \x01(\x01\x1aK\n\x0c\x43\x61merasEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\x05value\x18\x02 \x01(\x0b\x32\x1b.leftbehind.v1.CameraRecord:\x02\x38\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\"leftbehind/v1/vehicle_record.proto\x12\rleftbehind.v1\x1a\x1cleftbehind/v1/analysis.proto\x1a\x1bleftbehind/v1/vehicle.proto\"0\n\tRideOrder\x12\x0e\n\x06number\x18\x01 \x01(\x04\x12\x13\n\x0b\x63reate_time\x18\x02 \x01(\x01\"z\n\tEmptyView\x12\x10\n\x08\x62lob_key\x18\x01 \x01(\t\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\x12\'\n\x05order\x18\x03 \x01(\x0b\x32\x18.leftbehind.v1.RideOrder\x12\x10\n\x08ride_tag\x18\x04 \x01(\t\x12\x10\n\x08is_owned\x18\x05 \x01(\x08\"s\n\tUnclaimed\x12\x0f\n\x07ride_id\x18\x01 \x01(\t\x12\'\n\x05order\x18\x02 \x01(\x0b\x32\x18.leftbehind.v1.RideOrder\x12\x17\n\x0f\x62\x65\x66ore_blob_key\x18\x03 \x01(\t\x12\x13\n\x0blater_rides\x18\x04 \x01(\r\"s\n\tDismissed\x12+\n\tdismissal\x18\x01 \x01(\x0b\x32\x18.leftbehind.v1.Dismissal\x12\'\n\x05order\x18\x02 \x01(\x0b\x32\x18.leftbehind.v1.RideOrder\x12\x10\n\x08ride_tag\x18\x03 \x01(\t\"\xcc\x02\n\x0c\x43\x61meraRecord\x12\"\n\x05zones\x18\x01 \x03(\x0b\x32\x13.leftbehind.v1.Zone\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x0f\n\x07trigger\x18\x03 \x01(\x08\x12,\n\nempty_view\x18\x04 \x01(\x0b\x32\x18.leftbehind.v1.EmptyView\x12+\n\tunclaimed\x18\x05 \x03(\x0b\x32\x18.leftbehind.v1.Unclaimed\x12\x10\n\x08mounting\x18\x06 \x01(\x0c\x12\x30\n\x0clatest_fault\x18\x07 \x01(\x0e\x32\x1a.leftbehind.v1.CameraFault\x12\x14\n\x0c\x66\x61ulty_rides\x18\x08 \x01(\r\x12\x18\n\x10\x66irst_fault_time\x18\t \x01(\x01\x12+\n\tdismissed\x18\n \x03(\x0b\x32\x18.leftbehind.v1.Dismissed\"\xdd\x02\n\rVehicleRecord\x12\x12\n\nvehicle_id\x18\x01 \x01(\t\x12:\n\x07\x63\x61meras\x18\x02 \x03(\x0b\x32).leftbehind.v1.VehicleRecord.CamerasEntry\x12)\n\x06things\x18\x03 \x03(\x0b\x32\x19.leftbehind.v1.KnownThing\x12\x13\n\x0bride_number\x18\x04 \x01(\x04\x12\x17\n\x0fstarted_ride_id\x18\x05 \x01(\t\x12\x12\n\nstart_time\x18\x06 \x01(\x01\x12\x1b\n\x13previous_start_time\x18\x07 \x01(\x01\x12%\n\x06\x64river\x18\x08 \x01(\x0b\x32\x15.leftbehind.v1.Driver\x1aK\n\x0c\x43\x61merasEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12*\n\x05value\x18\x02 \x01(\x0b\x32\x1b.leftbehind.v1.CameraRecord:\x02\x38\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,10 +41,12 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EMPTYVIEW']._serialized_end=284
   _globals['_UNCLAIMED']._serialized_start=286
   _globals['_UNCLAIMED']._serialized_end=401
-  _globals['_CAMERARECORD']._serialized_start=404
-  _globals['_CAMERARECORD']._serialized_end=691
-  _globals['_VEHICLERECORD']._serialized_start=694
-  _globals['_VEHICLERECORD']._serialized_end=1004
-  _globals['_VEHICLERECORD_CAMERASENTRY']._serialized_start=929
-  _globals['_VEHICLERECORD_CAMERASENTRY']._serialized_end=1004
+  _globals['_DISMISSED']._serialized_start=403
+  _globals['_DISMISSED']._serialized_end=518
+  _globals['_CAMERARECORD']._serialized_start=521
+  _globals['_CAMERARECORD']._serialized_end=853
+  _globals['_VEHICLERECORD']._serialized_start=856
+  _globals['_VEHICLERECORD']._serialized_end=1205
+  _globals['_VEHICLERECORD_CAMERASENTRY']._serialized_start=1130
+  _globals['_VEHICLERECORD_CAMERASENTRY']._serialized_end=1205
 # @@protoc_insertion_point(module_scope)

@@ -105,6 +105,32 @@ class Unclaimed(google.protobuf.message.Message):
 Global___Unclaimed: typing_extensions.TypeAlias = Unclaimed
 
 @typing.final
+class Dismissed(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    DISMISSAL_FIELD_NUMBER: builtins.int
+    ORDER_FIELD_NUMBER: builtins.int
+    RIDE_TAG_FIELD_NUMBER: builtins.int
+    ride_tag: builtins.str
+    @property
+    def dismissal(self) -> leftbehind.v1.analysis_pb2.Dismissal: ...
+    @property
+    def order(self) -> Global___RideOrder:
+        """The ride in whose case it was dismissed, and the digest of that ride's id."""
+
+    def __init__(
+        self,
+        *,
+        dismissal: leftbehind.v1.analysis_pb2.Dismissal | None = ...,
+        order: Global___RideOrder | None = ...,
+        ride_tag: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["dismissal", b"dismissal", "order", b"order"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["dismissal", b"dismissal", "order", b"order", "ride_tag", b"ride_tag"]) -> None: ...
+
+Global___Dismissed: typing_extensions.TypeAlias = Dismissed
+
+@typing.final
 class CameraRecord(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
@@ -117,6 +143,7 @@ class CameraRecord(google.protobuf.message.Message):
     LATEST_FAULT_FIELD_NUMBER: builtins.int
     FAULTY_RIDES_FIELD_NUMBER: builtins.int
     FIRST_FAULT_TIME_FIELD_NUMBER: builtins.int
+    DISMISSED_FIELD_NUMBER: builtins.int
     url: builtins.str
     trigger: builtins.bool
     mounting: builtins.bytes
@@ -131,6 +158,8 @@ class CameraRecord(google.protobuf.message.Message):
     def empty_view(self) -> Global___EmptyView: ...
     @property
     def unclaimed(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Unclaimed]: ...
+    @property
+    def dismissed(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___Dismissed]: ...
     def __init__(
         self,
         *,
@@ -143,9 +172,10 @@ class CameraRecord(google.protobuf.message.Message):
         latest_fault: leftbehind.v1.vehicle_pb2.CameraFault.ValueType = ...,
         faulty_rides: builtins.int = ...,
         first_fault_time: builtins.float = ...,
+        dismissed: collections.abc.Iterable[Global___Dismissed] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["empty_view", b"empty_view"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["empty_view", b"empty_view", "faulty_rides", b"faulty_rides", "first_fault_time", b"first_fault_time", "latest_fault", b"latest_fault", "mounting", b"mounting", "trigger", b"trigger", "unclaimed", b"unclaimed", "url", b"url", "zones", b"zones"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["dismissed", b"dismissed", "empty_view", b"empty_view", "faulty_rides", b"faulty_rides", "first_fault_time", b"first_fault_time", "latest_fault", b"latest_fault", "mounting", b"mounting", "trigger", b"trigger", "unclaimed", b"unclaimed", "url", b"url", "zones", b"zones"]) -> None: ...
 
 Global___CameraRecord: typing_extensions.TypeAlias = CameraRecord
 
@@ -180,6 +210,7 @@ class VehicleRecord(google.protobuf.message.Message):
     STARTED_RIDE_ID_FIELD_NUMBER: builtins.int
     START_TIME_FIELD_NUMBER: builtins.int
     PREVIOUS_START_TIME_FIELD_NUMBER: builtins.int
+    DRIVER_FIELD_NUMBER: builtins.int
     vehicle_id: builtins.str
     ride_number: builtins.int
     """The highest so far."""
@@ -192,6 +223,8 @@ class VehicleRecord(google.protobuf.message.Message):
     def cameras(self) -> google.protobuf.internal.containers.MessageMap[builtins.str, Global___CameraRecord]: ...
     @property
     def things(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[leftbehind.v1.analysis_pb2.KnownThing]: ...
+    @property
+    def driver(self) -> leftbehind.v1.vehicle_pb2.Driver: ...
     def __init__(
         self,
         *,
@@ -202,7 +235,9 @@ class VehicleRecord(google.protobuf.message.Message):
         started_ride_id: builtins.str = ...,
         start_time: builtins.float = ...,
         previous_start_time: builtins.float = ...,
+        driver: leftbehind.v1.vehicle_pb2.Driver | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cameras", b"cameras", "previous_start_time", b"previous_start_time", "ride_number", b"ride_number", "start_time", b"start_time", "started_ride_id", b"started_ride_id", "things", b"things", "vehicle_id", b"vehicle_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["driver", b"driver"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cameras", b"cameras", "driver", b"driver", "previous_start_time", b"previous_start_time", "ride_number", b"ride_number", "start_time", b"start_time", "started_ride_id", b"started_ride_id", "things", b"things", "vehicle_id", b"vehicle_id"]) -> None: ...
 
 Global___VehicleRecord: typing_extensions.TypeAlias = VehicleRecord

@@ -45,6 +45,12 @@ def check_photo(data: bytes) -> None:
         pass
 
 
+def file_suffix(data: bytes) -> str:
+    with _opened(data) as image:
+        name = str(image.format).lower()
+    return {"jpeg": "jpg", "mpo": "jpg", "heif": "heic"}.get(name, name)
+
+
 def decode(data: bytes, long_side: int | None = None) -> Picture:
     """The upright photo, shrunk to `long_side` if it is larger."""
     pixels = decode_at_least(data, long_side).pixels

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 
 from leftbehind.capture.admin.backup import backup
 from leftbehind.capture.admin.dead_letters import dead_letters, end_dead_letter
+from leftbehind.capture.admin.examples import examples
 from leftbehind.capture.admin.restore import restore
 from leftbehind.capture.admin.status import read_status
 from leftbehind.runtime.context import Context
@@ -12,6 +13,7 @@ from leftbehind.runtime.ids import check_id
 from leftbehind.runtime.keys import Keys, is_valid
 from leftbehind.runtime.logs import log
 from leftbehind.runtime.rpc import CALLER, CallContext
+from leftbehind.runtime.users import Users
 from leftbehind.v1 import admin_pb2 as api
 from leftbehind.v1.admin_pb2_grpc import AdminServiceServicer
 from leftbehind.v1.key_pb2 import ROLE_VEHICLE, Key, Role
@@ -24,6 +26,7 @@ class AdminServicer(AdminServiceServicer):
     def __init__(self, context: Context) -> None:
         self._context = context
         self._keys = Keys(context.redis, context.settings.confirming_replicas)
+        self._users = Users(context.redis, context.settings.confirming_replicas)
 
     async def GetStatus(self, _: api.GetStatusRequest, __: CallContext) -> api.GetStatusResponse:
         return api.GetStatusResponse(status=await read_status(self._context))
@@ -67,6 +70,29 @@ class AdminServicer(AdminServiceServicer):
         async for stored in self._keys.every():
             if is_valid(stored.key):
                 yield api.ListKeysResponse(key=stored.key)
+
+    async def SetUser(self, request: api.SetUserRequest, _: CallContext) -> api.SetUserResponse:
+        user = await self._users.set_password(request.name, request.password)
+        _audit("set a user's password", user=user.name)
+        return api.SetUserResponse()
+
+    async def RemoveUser(
+        self, request: api.RemoveUserRequest, _: CallContext
+    ) -> api.RemoveUserResponse:
+        await self._users.remove(request.name)
+        _audit("removed a user", user=request.name)
+        return api.RemoveUserResponse()
+
+    async def ListUsers(self, _: api.ListUsersRequest, __: CallContext) -> api.ListUsersResponse:
+        names = [user.name async for user in self._users.every() if user.password_scrypt]
+        return api.ListUsersResponse(names=names)
+
+    async def ListExamples(
+        self, _: api.ListExamplesRequest, __: CallContext
+    ) -> AsyncIterator[api.ListExamplesResponse]:
+        _audit("began to read the examples")
+        async for example in examples(self._context):
+            yield api.ListExamplesResponse(example=example)
 
     async def ListDeadLetters(
         self, _: api.ListDeadLettersRequest, __: CallContext

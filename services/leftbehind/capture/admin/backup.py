@@ -19,6 +19,7 @@ from leftbehind.runtime.streams import (
     ride_tag,
 )
 from leftbehind.runtime.timers import TIMERS_KEY, timer_message
+from leftbehind.runtime.users import Users
 from leftbehind.v1.backup_pb2 import (
     BackupEntry,
     BackupMessage,
@@ -52,6 +53,8 @@ async def backup(context: Context) -> AsyncIterator[BackupEntry]:
     async for key in Keys(context.redis).every():
         totals.keys += is_valid(key.key)
         yield BackupEntry(key=key)
+    async for user in Users(context.redis).every():
+        yield BackupEntry(user=user)
     async for tag in erased_tags(context.redis):
         yield BackupEntry(erased_ride_tag=tag)
     # Ahead of the rides, which may need their zones.

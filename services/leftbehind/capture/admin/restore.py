@@ -26,6 +26,7 @@ from leftbehind.runtime.streams import (
     ride_tag,
 )
 from leftbehind.runtime.transaction import Transaction, transact
+from leftbehind.runtime.users import Users
 from leftbehind.v1.backup_pb2 import BackupEntry, BackupPhoto, BackupRide, BackupTotals
 from leftbehind.v1.queue_pb2 import RideReview
 from leftbehind.v1.record_pb2 import RideRecord
@@ -47,6 +48,8 @@ async def restore(context: Context, entries: AsyncIterator[BackupEntry]) -> Back
     async for entry in entries:
         if entry.HasField("key"):
             added.keys += await keys.store(entry.key) and is_valid(entry.key.key)
+        elif entry.HasField("user"):
+            await Users(context.redis).restore(entry.user)
         elif entry.HasField("erased_ride_tag"):
             mark_erased(transaction := Transaction(context.redis), entry.erased_ride_tag)
             await transaction.commit()

@@ -7,7 +7,7 @@ from prometheus_client.core import GaugeMetricFamily
 
 from leftbehind.capture.watching import unwatched_vehicle_ids
 from leftbehind.fleet.store import count_faulty_cameras
-from leftbehind.names import ServiceName
+from leftbehind.names import SIX_SERVICES, ServiceName
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import OUTAGES, describe
 from leftbehind.runtime.load import NEW_RIDES_FULLNESS, fullest, read_fullness, read_queues
@@ -38,7 +38,7 @@ async def read_status(context: Context) -> Status:
 
 
 def _problems(status: Status) -> Iterator[str]:
-    for service in ServiceName:
+    for service in SIX_SERVICES:
         if not _ready_count(status, service):
             yield f"no {service} process is ready"
     yield from sorted({f"{p.service}: {each}" for p in status.processes for each in p.problems})
@@ -75,7 +75,7 @@ async def gauges(context: Context) -> list[Metric]:
         add("queue_oldest_seconds", "Age of the oldest message", "stream", ages)
         limits = {name: getattr(status.fullness, name) for name in ("backlog", "memory", "photos")}
         add("fullness", "Nearness to the limit at which uploads are refused", "limit", limits)
-        ready = {name.value: float(_ready_count(status, name)) for name in ServiceName}
+        ready = {name.value: float(_ready_count(status, name)) for name in SIX_SERVICES}
         add("ready_processes", "Processes that can do their work", "component", ready)
         add("dead_letters", "Dead letters that are kept", None, {"": status.dead_letters})
         add("faulty_cameras", "Cameras that have a fault", None, {"": status.faulty_cameras})

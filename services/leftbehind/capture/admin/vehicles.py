@@ -4,8 +4,9 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 
+from leftbehind.fleet.dismissals import erase_close_ups
 from leftbehind.fleet.setup import MAX_THINGS
-from leftbehind.fleet.store import changing_vehicle, find_vehicle, vehicle_ids
+from leftbehind.fleet.store import changing_vehicle, find_vehicle, rides_held, vehicle_ids
 from leftbehind.rides.store import is_erased
 from leftbehind.runtime.blobs.base import MissingBlobError
 from leftbehind.runtime.context import Context
@@ -35,8 +36,13 @@ async def add_vehicle(
     """Rides that came ahead of the restore have made a record that lacks the vehicle's settings."""
     saved = unpack(VehicleRecord, entry.record)
     data = {photo.blob_key: photo.data for photo in photos}
+    for tag in rides_held(saved):
+        if await is_erased(transaction, tag):
+            erase_close_ups(saved, tag)
     async with changing_vehicle(transaction, saved.vehicle_id) as vehicle:
         as_loaded = pack(vehicle)
+        if saved.HasField("driver") and not vehicle.HasField("driver"):
+            vehicle.driver.CopyFrom(saved.driver)
         vehicle.ride_number = max(vehicle.ride_number, saved.ride_number)
         if saved.start_time > vehicle.start_time:
             vehicle.start_time, vehicle.started_ride_id = saved.start_time, saved.started_ride_id

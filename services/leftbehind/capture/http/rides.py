@@ -73,7 +73,7 @@ def ride_routes(app: FastAPI, intake: Intake, outlet: Outlet) -> None:
 
     @app.post(f"{RIDE}/redeliver", status_code=204)
     async def redeliver_ride(ride: str) -> Response:
-        """Sends the current revision to the webhook again, under the same id."""
+        """Sends the current revision to the webhook and MQTT again, under the same id."""
         permit(CALLER.get(), "RedeliverRide")
         await outlet.redeliver(ride)
         return done()

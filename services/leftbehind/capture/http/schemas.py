@@ -49,6 +49,12 @@ class Source(_Request):
     trigger: bool = Field(False, description="Whether capture starts and ends rides by itself.")
 
 
+class Driver(_Request):
+    email: str | None = None
+    phone: str | None = Field(None, description="With + and the country's code.")
+    language: str | None = Field(None, description="Such as de or pt-BR.")
+
+
 class Error(BaseModel):
     error: str
 
@@ -60,7 +66,7 @@ class _Outcome(BaseModel):
     model: str | None
 
 
-class _Thing(BaseModel):
+class Thing(BaseModel):
     label: str
     confidence: float
     camera: str
@@ -68,12 +74,12 @@ class _Thing(BaseModel):
     outline: list[list[Pixels]] = Field(description="Rings. One inside another is a hole.")
 
 
-class Item(_Thing):
+class Item(Thing):
     picture: str | None = Field(description="The path of its JPEG.")
     gone_at: datetime | None = Field(description="When a later ride showed that it is gone.")
 
 
-class DriversThing(_Thing):
+class DriversThing(Thing):
     name: str
 
 
@@ -93,6 +99,7 @@ class Result(_Outcome):
     owner_uncertain: bool = Field(description="Anything found may be an earlier passenger's.")
     items: list[Item]
     drivers_things: list[DriversThing]
+    dismissed: list[Thing] = Field(description="What staff had dismissed in the same place.")
     cameras: list[CameraResult]
 
 
@@ -119,6 +126,7 @@ class Vehicle(BaseModel):
     ride_number: int | None
     cameras: list[Camera]
     things: list[str]
+    driver: Driver | None
 
 
 class Fault(_Health):

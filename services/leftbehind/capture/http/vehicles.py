@@ -22,6 +22,7 @@ from leftbehind.runtime.access import permit
 from leftbehind.runtime.errors import RefusedError
 from leftbehind.runtime.rpc import CALLER
 from leftbehind.v1.analysis_pb2 import Zone
+from leftbehind.v1.vehicle_pb2 import Driver
 from leftbehind.vehicle_json import fault_to_json, vehicle_to_json
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.photos import MAX_PHOTO_BYTES
@@ -42,6 +43,13 @@ def vehicle_routes(app: FastAPI, vehicles: Vehicles, door: Door) -> None:
         """Forgets its settings and its last empty views. Its rides stay."""
         await vehicles.delete(permit(CALLER.get(), "DeleteVehicle"), vehicle)
         return done()
+
+    @app.put(f"{VEHICLE}/driver", response_model=Vehicle, openapi_extra=takes(schemas.Driver))
+    async def set_driver(vehicle: str, request: Request) -> Response:
+        """Says where alerts for its driver go. An empty object forgets the driver."""
+        permit(CALLER.get(), "SetDriver")
+        driver = Driver(**(await read_json(request, schemas.Driver, door)).model_dump())
+        return as_json(vehicle_to_json(await vehicles.set_driver(vehicle, driver)))
 
     @app.put(f"{CAMERA}/zones", response_model=Vehicle, openapi_extra=takes(schemas.Zones))
     async def set_zones(vehicle: str, camera: str, request: Request) -> Response:

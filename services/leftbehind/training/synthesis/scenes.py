@@ -116,7 +116,6 @@ class _Composer:
             [example.before, example.after, *masks], size, frame_px, dice, focus=focus
         )
         self.scene = Backdrop(before, after, np.zeros_like(added))
-        # A box does not say which of its pixels are the thing.
         role = {"added": Role.ADDED, "occupied": Role.PERSON}.get(example.kind, Role.UNKNOWN)
         look = Look(after, PERSON if role == Role.PERSON else UNKNOWN)
         self.actors += [Actor(look, role, None, None), Actor(look, Role.UNKNOWN, None, None)]

@@ -37,7 +37,7 @@ async def dry_run(
             while not context.stopping.is_set():
                 for _, result in await read_feed(context.redis, feed, START):
                     return result
-        raise OutageError("capture is stopping")
+        raise OutageError("the process is stopping")
     finally:
         # If this fails, the photos' timers and the feed's expiry clean up instead.
         with suppress(*OUTAGES):

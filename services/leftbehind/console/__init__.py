@@ -1,0 +1,1 @@
+"""The lost-and-found pages for staff, and the page on which a passenger answers."""

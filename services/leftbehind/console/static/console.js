@@ -1,0 +1,23 @@
+import { enableDrawing } from "./drawing.js";
+import { enableDrop } from "./drop.js";
+import { sendFormsInPlace } from "./forms.js";
+import { enableKeys } from "./keys.js";
+import { keepLive } from "./live.js";
+import { enableViewer } from "./viewer.js";
+
+// The server words times, and reads those of a search, in the browser's time zone.
+const zoneCookie = `leftbehind-zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}`;
+const hasZone = () => document.cookie.split("; ").includes(zoneCookie);
+if (!hasZone()) {
+  document.cookie = `${zoneCookie}; path=/; max-age=31536000; samesite=lax`;
+  if (hasZone() && document.querySelector("footer") && !document.querySelector("#result")) {
+    location.reload();
+  }
+}
+
+enableKeys();
+sendFormsInPlace();
+keepLive();
+document.querySelectorAll("[data-viewer]").forEach(enableViewer);
+document.querySelectorAll("[data-drop]").forEach(enableDrop);
+if (document.querySelector("[data-corners]")) enableDrawing();
