@@ -11,7 +11,9 @@ from hypothesis import settings
 
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.settings import Settings
+from tests.support.desk import running_desk
 from tests.support.fleet import running_fleet
+from tests.support.mail import MailServer
 from tests.support.materials import write_materials
 from tests.support.redis_server import RedisServer
 from tests.support.s3 import S3Server
@@ -88,6 +90,24 @@ def running(context, receiver):
 async def fleet(running):
     async with running(deadline_seconds=3600) as fleet:
         yield fleet
+
+
+@pytest.fixture
+def desk_with(running, tmp_path):
+    """Starts the console too, with the rules, texts and settings that it is given."""
+    return partial(running_desk, running, tmp_path)
+
+
+@pytest.fixture
+async def desk(desk_with):
+    async with desk_with() as desk:
+        yield desk
+
+
+@pytest.fixture
+def mail() -> Iterator[MailServer]:
+    with MailServer() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,8 @@ OPENING = {"vehicle_id": "cab-7", "cameras": ["left"]}
 UPLOADS = {"OpenRide", "AddPhoto", "EndRide", "GetVehicle"}
 RIDES = {"StartRide", "CancelRide", "EraseRide", "RedeliverRide", "Compare"}
 RESULTS = {"GetRide", "GetItemPicture", "WatchRides", "ListResults"}
-VEHICLES = {"SetZones", "AddThing", "GetThingPicture", "DeleteThing", "ListCameraFaults"}
+THINGS = {"AddThing", "GetThingPicture", "DeleteThing"}
+VEHICLES = {"SetZones", "SetDriver", "ListCameraFaults", *THINGS}
 
 
 def bearing(secret):

@@ -10,10 +10,11 @@ from contextlib import suppress
 import psutil
 
 from leftbehind.names import ServiceName
-from tests.drills.fleet import expect, percentiles, rides
+from tests.drills.fleet import Alerts, expect, percentiles, rides
 from tests.drills.local import final_check, installation
 from tests.support.sentinel import SentinelGroup
 from tests.support.waiting import until
+from tests.support.webhook import WEBHOOK_SECRET
 
 VICTIMS = {name.value: f"serve {name}" for name in ServiceName} | {
     "ray replica": "ray::ServeReplica",
@@ -73,6 +74,45 @@ def outage(folder, seconds=600, per_second=2, **settings):
             "live rides meanwhile": len(live),
             "their seconds from last photo to alert": percentiles(fleet.delays(live)),
         }
+
+
+def webhook(folder, seconds=600, per_second=1, pause_seconds=60, **settings):
+    """The webhook is down while rides flow, and the notifier is killed again and again.
+
+    For the first half it answers 503, which shows each alert's first id. Then its port is shut.
+    """
+    is_over, killed = threading.Event(), 0
+    with Alerts(WEBHOOK_SECRET) as refusing, installation(folder, refusing, **settings) as both:
+        (up, fleet), refusing.status = both, 503
+        with ThreadPoolExecutor() as pool:
+            sending = pool.submit(fleet.send, rides(), per_second, until=is_over.is_set)
+            try:
+                until(lambda: refusing.refused_ids)
+                for half in range(2):
+                    for _ in range(max(1, round(seconds / 2 / pause_seconds))):
+                        time.sleep(min(pause_seconds, seconds / 2))
+                        until(lambda: up.find(VICTIMS["notifier"])).kill()
+                        killed += 1
+                    if half == 0:
+                        refusing.__exit__()
+            finally:
+                is_over.set()
+        sending.result()
+        with Alerts(WEBHOOK_SECRET, refusing.server_address) as fleet.alerts:
+            back_time = time.monotonic()
+            while (
+                len(fleet.alerts.by_ride) < len(fleet.sent) and time.monotonic() < back_time + 330
+            ):
+                time.sleep(0.2)
+            drain_seconds, figures = time.monotonic() - back_time, final_check(up, fleet)
+    for ride_id, first_ids in refusing.refused_ids.items():
+        last_id = fleet.alerts.by_ride[ride_id][0][1]["id"]
+        expect(first_ids == {last_id}, f"{ride_id} came as {first_ids}, and then as {last_id}")
+    return figures | {
+        "kills": killed,
+        "alerts first seen while it refused": len(refusing.refused_ids),
+        "seconds until the last had come": round(drain_seconds),
+    }
 
 
 def failover(folder, number=2000, per_second=5, least_failovers=1, **settings):

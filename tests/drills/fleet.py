@@ -81,13 +81,15 @@ class Alerts(Receiver):
 
     def __init__(self, secret, *address):
         self._secret = secret
-        self.by_ride = defaultdict(list)
+        self.by_ride, self.refused_ids = defaultdict(list), defaultdict(set)
         super().__init__(*address)
 
     def take(self, delivery):
+        event = delivery.signed_with(self._secret)
         if delivery.status < 300:
-            event = delivery.signed_with(self._secret)
             self.by_ride[event["subject"]].append((time.monotonic(), event))
+        else:
+            self.refused_ids[event["subject"]].add(event["id"])
 
 
 @dataclass

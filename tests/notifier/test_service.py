@@ -1,6 +1,9 @@
 import asyncio
 import io
+import time
+from email.utils import formatdate
 
+import pytest
 from cloudevents.core.bindings.http import HTTPMessage, from_http_event
 from PIL import Image
 
@@ -166,3 +169,17 @@ async def test_an_old_ride_leaves_only_an_empty_view_even_if_its_analysis_comes_
         await eventually(feed_has_expired)
     (timer,) = await context.redis.zrange(TIMERS_KEY, 0, -1)
     assert timer.startswith(REWRITES.key.encode())
+
+
+@pytest.mark.parametrize(
+    "header", ["7200", formatdate(time.time() + 7200, usegmt=True)], ids=["seconds", "date"]
+)
+async def test_the_webhooks_retry_after_is_honoured(fleet, receiver, header):
+    receiver.status, receiver.headers = 503, {"Retry-After": header}
+    await fleet.open()
+    await fleet.photograph(PHONE)
+
+    assert len(await fleet.alerts()) == 1
+    timers = await fleet.context.redis.zrange(TIMERS_KEY, 0, -1, withscores=True)
+    (due_time,) = [due for timer, due in timers if timer.startswith(WEBHOOK.key.encode())]
+    assert 3600 < due_time - time.time() <= 7200

@@ -13,10 +13,12 @@ from types import SimpleNamespace
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from leftbehind.alerts.rules import Rules
 from leftbehind.capture import intake as intake_module
 from leftbehind.capture.intake import CAPTURE, Intake
 from leftbehind.capture.vehicles import Vehicles
 from leftbehind.notifier import review as review_module
+from leftbehind.notifier.notices import Teller
 from leftbehind.notifier.review import Reviewer
 from leftbehind.results import inconclusive, verdict_name
 from leftbehind.rides.policy import Policy
@@ -81,7 +83,8 @@ def expected(cameras, arrived):
 class Play:
     def __init__(self, context, clock, name, cameras):
         self.context, self.clock, self.name, self.cameras = context, clock, name, cameras
-        self.intake, self.reviewer = Intake(context), Reviewer(context, POLICY, [])
+        self.intake = Intake(context)
+        self.reviewer = Reviewer(context, POLICY, [], Teller(Rules(), makes_links=False))
 
     async def run(self, messages):
         await self.intake.door.report()

@@ -51,7 +51,7 @@ class Fleet:
             sent = await self.http.put(f"{ride}/photos/{camera}/{path}", content=noise_photo(seed))
             sent.raise_for_status()
 
-    async def analyse(self, finding, sketch=b"", purpose="ride"):
+    async def analyse(self, finding, sketch=b"", purpose="ride", lacks_dismissed=False):
         """Settles the next pair of that purpose, and passes over any other."""
         leases, job = Leases(self.context.redis, PREPROCESS.key, 600, 600), Job()
         while not job.HasField(purpose):
@@ -60,6 +60,8 @@ class Fleet:
         transaction = Transaction(self.context.redis)
         job.analysis.result.CopyFrom(finding)
         job.analysis.sketch = sketch
+        if lacks_dismissed:
+            job.analysis.absent_dismissals[:] = [each.id for each in job.analysis.setup.dismissals]
         transaction.send(NOTIFIER, job)
         transaction.acknowledge(PREPROCESS, entry.id, entry.ride)
         await transaction.commit()

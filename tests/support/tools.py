@@ -12,7 +12,8 @@ CHART = ROOT / "helm" / "leftbehind"
 
 
 def tool(name: str) -> str:
-    search_path = os.pathsep.join([str(ROOT / ".venv/tools/bin"), os.environ["PATH"]])
+    own = [str(ROOT / ".venv/tools" / folder) for folder in ("bin", "sbin")]
+    search_path = os.pathsep.join([*own, os.environ["PATH"]])
     if (found := shutil.which(name, path=search_path)) is None:
         pytest.skip(f"needs {name}; run scripts/ensure-tools")
     return found

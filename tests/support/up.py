@@ -111,5 +111,9 @@ class Up:
     def redis(self) -> Redis:
         return Redis(unix_socket_path=str(self.scratch_dir / "redis.sock"))
 
-    def address(self, service: str) -> str:
-        return json.loads((self.scratch_dir / f"{service}.json").read_text())["grpc"]
+    def address(self, service: str, protocol: str = "grpc") -> str:
+        return json.loads((self.scratch_dir / f"{service}.json").read_text())[protocol]
+
+    def site(self, name: str) -> str:
+        """`console` or `links`."""
+        return f"http://{self.address('console', name)}"

@@ -31,13 +31,13 @@ class Receiver(ThreadingTCPServer):
     """A webhook receiver that keeps every attempt, and answers with `status`."""
 
     daemon_threads = True
-
+    allow_reuse_address = True
     request_queue_size = 128
 
     def __init__(self, address: tuple[str, int] = ("127.0.0.1", 0)) -> None:
         super().__init__(address, _Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}/hook"
-        self.status = 204
+        self.status, self.headers = 204, {}
         self.deliveries: list[Delivery] = []
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -59,4 +59,6 @@ class _Handler(BaseHTTPRequestHandler):
         body, status = self.rfile.read(int(self.headers["content-length"])), self.server.status
         self.server.take(Delivery(dict(self.headers), body, status))
         self.send_response_only(status)
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
         self.end_headers()

@@ -22,9 +22,10 @@ from leftbehind.vision.pair import Photo
 from leftbehind.vision.regions import grown
 from leftbehind.vision.types import Size
 
-LEAST_OVERLAP = 0.6
-MOST_LEFT_OVER = 0.5
-LEAST_LIKENESS = 0.7
+LEAST_OVERLAP = 0.65
+# Far below what is an item elsewhere: a small thing that lies on a patterned one shows faintly.
+MOST_LEFT_OVER = 0.06
+LEAST_LIKENESS = 0.8
 MOST_PALETTE_GAP = 0.12
 
 

@@ -255,4 +255,6 @@ class Consumer(Generic[M]):
 
     def _about(self, entry: Entry, error: str) -> dict[str, str]:
         about = {"stream": self._stream.name, "entry": entry.id.decode(), "error": error}
-        return about | {"tag": entry.ride} if entry.ride else about
+        with suppress(DecodeError, NotMineError):
+            about["ride"] = self._stream.ride_id(unpack(self._stream.message_type, entry.body))
+        return about

@@ -15,6 +15,10 @@ if (!hasZone()) {
   }
 }
 
+// On a phone, the pictures come before the search.
+if (matchMedia("(max-width: 32rem)").matches) {
+  document.querySelector("[data-fold]")?.removeAttribute("open");
+}
 enableKeys();
 sendFormsInPlace();
 keepLive();

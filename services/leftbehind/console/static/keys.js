@@ -1,6 +1,7 @@
 // One key for each element that has data-key. J and K otherwise walk those that have data-card.
 
 function press(element) {
+  element.closest(".finder")?.setAttribute("open", "");
   if (element.matches("input")) return element.focus();
   element.click();
   if (element.matches("summary")) element.parentElement.querySelector("[open] select")?.focus();
