@@ -1,6 +1,7 @@
 # Three images, chosen with --target. Build from the checkout's root, as `make images` does.
 #
-#   slim  preprocess, watershed, notifier, capture without cameras, inference before a RayService
+#   slim  preprocess, watershed, notifier, console, capture without cameras, inference before a
+#         RayService
 #   cpu   any service: adds ONNX Runtime, Ray, PyAV and the weights
 #   cuda  adds PyTorch, whose wheels carry CUDA's libraries
 
@@ -42,7 +43,7 @@ RUN apt-get update \
  && install --directory --owner leftbehind --group leftbehind --mode 700 /data
 ENV PATH=/opt/leftbehind/bin:$PATH HOME=/tmp LEFTBEHIND_HOST=0.0.0.0 LEFTBEHIND_DATA_DIR=/data
 USER 10001:10001
-EXPOSE 8080 50051
+EXPOSE 8080 8470 8471 50051
 ENTRYPOINT ["tini", "--", "leftbehind"]
 CMD ["--help"]
 

@@ -1,7 +1,8 @@
-# The six services and Redis on a laptop:
+# The six services, the console and Redis on a laptop:
 #
 #   docker compose --file docker/compose.yaml up --build --detach
 #   docker compose --file docker/compose.yaml exec capture cat /data/api-key
+#   docker compose --file docker/compose.yaml exec capture leftbehind users add NAME
 name: leftbehind
 
 x-locked-down: &locked-down
@@ -19,6 +20,8 @@ x-slim: &slim
     LEFTBEHIND_READY_FILE: /tmp/ready.json
     LEFTBEHIND_WEBHOOK_URL: ${LEFTBEHIND_WEBHOOK_URL:-}
     LEFTBEHIND_WEBHOOK_SECRET: ${LEFTBEHIND_WEBHOOK_SECRET:-}
+    LEFTBEHIND_MQTT_URL: ${LEFTBEHIND_MQTT_URL:-}
+    LEFTBEHIND_LINK_URL: ${LEFTBEHIND_LINK_URL:-}
     LEFTBEHIND_API_KEY: ${LEFTBEHIND_API_KEY:-}
   volumes: ["data:/data", "redis:/redis:ro"]
   tmpfs: [/tmp]
@@ -50,6 +53,10 @@ services:
   inference: {<<: *cpu, command: [serve, inference], shm_size: 256m}
   refine: {<<: *cpu, command: [serve, refine]}
   notifier: {<<: *slim, command: [serve, notifier]}
+  console:
+    <<: *slim
+    command: [serve, console]
+    ports: ["127.0.0.1:8470:8470", "127.0.0.1:8471:8471"]
 
 volumes:
   data:

@@ -24,11 +24,24 @@ webhook:
   # Where each verdict is sent. It is kept in the Secret, since it may hold a token.
   url: ""
 
+mqtt:
+  # mqtt://USER:PASSWORD@HOST/TOPIC or mqtts://..., where each verdict is published. It is kept in
+  # the Secret.
+  url: ""
+
+# Alerts to people: see docs/alerts.md. Give each file with --set-file, as in alerts.rules=alerts.toml.
+alerts:
+  # It is kept in a Secret, since its channels hold passwords.
+  rules: ""
+  # A Secret of your own with the key alerts.toml. Restart the notifier when you change it.
+  existingSecret: ""
+  texts: ""
+
 secrets:
   # A Secret of your own, in place of all below. Argo CD and `helm template` need one, since they
   # cannot look up what was generated before. Its keys: api-key, metrics-key, webhook-secret and,
-  # where used, redis-password, redis-sentinel-password, inference-key, webhook-url, old-api-key
-  # and old-webhook-secret.
+  # where used, redis-password, redis-sentinel-password, inference-key, webhook-url, mqtt-url,
+  # console-proxy-secret, old-api-key and old-webhook-secret.
   existingSecret: ""
   # Each of these is generated if empty, and then kept through upgrades.
   apiKey: ""
@@ -37,6 +50,8 @@ secrets:
   # Not generated for an outside Redis.
   redisPassword: ""
   redisSentinelPassword: ""
+  # What the sign-on proxy sends, with settings.console_user_header.
+  consoleProxySecret: ""
   # These go on working beside the new ones, for as long as they are set.
   oldApiKey: ""
   oldWebhookSecret: ""
@@ -144,7 +159,13 @@ services:
     maxReplicas: 4
     resources:
       requests: {cpu: 50m, memory: 128Mi}
-      limits: {memory: 512Mi}
+      limits: {memory: 2Gi}
+  console:
+    replicas: 1
+    maxReplicas: 4
+    resources:
+      requests: {cpu: 50m, memory: 128Mi}
+      limits: {memory: 3Gi}
 
 # For every pod. A service, Redis and a Ray group can each have their own nodeSelector, tolerations,
 # affinity, priorityClassName and runtimeClassName.
@@ -199,7 +220,8 @@ inference:
           limits: {memory: 12Gi, nvidia.com/gpu: 1}
 
 autoscaling:
-  # `none`, `hpa` (on CPU) or `keda` (on each stream's length; capture has none, and gets an HPA).
+  # `none`, `hpa` (on CPU) or `keda` (on each stream's length; capture and the console have none,
+  # and get an HPA).
   mode: none
   # CPU for each pod. Not a share of its request, which is only what a quiet pod needs.
   cpuPerPod: 700m
@@ -215,7 +237,7 @@ service:
 
 ingress:
   className: ""
-  # A Secret with the certificate for both hosts.
+  # A Secret with the certificate for every host.
   tlsSecret: ""
   # Photos can have 32 MB, and many controllers need an annotation to take more than 1.
   http:
@@ -225,14 +247,27 @@ ingress:
   grpc:
     host: ""
     annotations: {}
+  # The staff's pages, which also take photos of 32 MB. This sets console_url.
+  console:
+    host: ""
+    # In place of the one above, such as for a controller that is not public.
+    className: ""
+    annotations: {}
+  # The passengers' pages, which must be public. This sets link_url.
+  links:
+    host: ""
+    className: ""
+    annotations: {}
 
 networkPolicy:
   enabled: true
-  # Who may reach capture, and who may reach the metrics, as NetworkPolicy peers. Empty is anyone.
+  # Who may reach capture and the console, and who may reach the metrics, as NetworkPolicy peers.
+  # Empty is anyone.
   clients: []
   monitoring: []
-  # Egress rules for the pods that need something outside the release: the webhook, a bucket, an
-  # outside Redis, cameras or a trace collector. The other pods can reach only DNS and the release.
+  # Egress rules for the pods that need something outside the release: alerts' receivers, a
+  # bucket, an outside Redis, cameras or a trace collector. The other pods can reach only DNS and
+  # the release.
   egress:
     - {}
 

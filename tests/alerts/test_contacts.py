@@ -40,7 +40,7 @@ def test_an_address_is_read_however_it_is_typed(contact, addresses):
         "kim@127.0.0.1",
         "020 7946 0000",
         "+442079460000/+442079460001",
-        "+44٢٠79460000",
+        "+44\u0662\u066079460000",
     ],
 )
 def test_anything_else_is_no_address(text):

@@ -1,3 +1,4 @@
+import base64
 import json
 import os
 import re
@@ -103,6 +104,7 @@ def test_values_reach_the_services_as_they_were_typed():
         ({"photos": {"bucket": "fleet-photos"}}, "bucket"),
         ({"photos": {"budgetMb": 1000}}, "at most half"),
         ({"model": {"name": "tuned"}}, "model.volume"),
+        ({"settings": {"console_user_header": "X-User"}}, "needs secrets.consoleProxySecret"),
         ({"tls": {"mutual": True}}, "needs tls.enabled"),
         ({"secrets": {"existingSecret": "mine", "apiKey": "k"}}, "must be in that Secret"),
     ],
@@ -110,6 +112,27 @@ def test_values_reach_the_services_as_they_were_typed():
 def test_values_that_make_no_sense_are_refused(values, words):
     with pytest.raises(ToolError, match=words):
         rendered(**values)
+
+
+def test_the_alerts_files_arrive_whole_and_the_console_gets_no_channels_password():
+    files = {"rules": ROOT / "examples/alerts.toml", "texts": ROOT / "examples/texts.toml"}
+    flags = (f"--set-file=alerts.{name}={file}" for name, file in files.items())
+    resources = rendered(*flags, ingress={"links": {"host": "found.example"}})
+    notifier, console = (settings_of(resources, name) for name in ("notifier", "console"))
+
+    rules = of_kind(resources, "Secret")["taxi-leftbehind-alerts"]["data"][
+        notifier.alerts_file.name
+    ]
+    texts = of_kind(resources, "ConfigMap")["taxi-leftbehind-texts"]["data"][
+        console.texts_file.name
+    ]
+    assert [base64.b64decode(rules).decode(), texts] == [f.read_text() for f in files.values()]
+    assert "-alerts" not in str(of_kind(resources, "Deployment")["taxi-leftbehind-console"])
+    assert notifier.link_url == "https://found.example"
+    ((rule,),) = (each["spec"]["rules"] for each in of_kind(resources, "Ingress").values())
+    assert [path["backend"]["service"]["port"] for path in rule["http"]["paths"]] == [
+        {"name": "links"}
+    ]
 
 
 def test_a_tag_or_a_model_that_is_a_number_stays_as_it_was_typed():

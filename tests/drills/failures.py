@@ -9,14 +9,14 @@ from contextlib import suppress
 
 import psutil
 
-from leftbehind.names import ServiceName
+from leftbehind.names import SIX_SERVICES
 from tests.drills.fleet import Alerts, expect, percentiles, rides
 from tests.drills.local import final_check, installation
 from tests.support.sentinel import SentinelGroup
 from tests.support.waiting import until
 from tests.support.webhook import WEBHOOK_SECRET
 
-VICTIMS = {name.value: f"serve {name}" for name in ServiceName} | {
+VICTIMS = {name.value: f"serve {name}" for name in SIX_SERVICES} | {
     "ray replica": "ray::ServeReplica",
     "redis": "redis-server",
 }

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
-from leftbehind.names import ServiceName
+from leftbehind.names import SIX_SERVICES
 from tests.drills.fleet import Fleet, expect, rides
 from tests.drills.local import final_check, installation
 from tests.support.tools import ROOT, run
@@ -27,13 +27,13 @@ def mixed(folder, release, number=400, **settings):
             "webhook_secret": WEBHOOK_SECRET,
         }
         log = stack.enter_context((folder / "old.log").open("w"))
-        for service in ServiceName:
+        for service in SIX_SERVICES:
             own = environment(port=0, http_port=0, ready_file=folder / f"{service}.json", **shared)
             command = [sys.executable, "-P", "-m", "leftbehind", "serve", service]
             variables = own | {"PYTHONPATH": str(folder / "services")}
             process = stack.enter_context(subprocess.Popen(command, env=variables, stderr=log))
             stack.callback(process.terminate)
-        until(lambda: all((folder / f"{service}.json").exists() for service in ServiceName))
+        until(lambda: all((folder / f"{service}.json").exists() for service in SIX_SERVICES))
 
         # Its HTTP calls go to the old capture, and its gRPC calls to the new one.
         old_http = json.loads((folder / "capture.json").read_text())["http"]

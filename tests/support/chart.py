@@ -34,7 +34,9 @@ def pod_templates(resources):
 def variables(container):
     """As the process would see them, with a stand-in for each secret that must be there."""
     return {
-        each["name"]: re.sub(r"\$\$", "$", each["value"]) if "value" in each else "secret"
+        each["name"]: re.sub(r"\$\$", "$", each["value"])
+        if "value" in each
+        else "a-long-enough-secret"
         for each in container["env"]
         if "value" in each or not each["valueFrom"]["secretKeyRef"].get("optional")
     }

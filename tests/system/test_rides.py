@@ -15,7 +15,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 
 from leftbehind.client import Client, ServerError
 from leftbehind.demo.show import SCENES
-from leftbehind.names import ServiceName
+from leftbehind.names import SIX_SERVICES
 from leftbehind.rides.public import ride_to_json
 from leftbehind.samples import PICTURES
 from leftbehind.v1 import result_pb2 as results
@@ -152,7 +152,7 @@ def test_the_stages_calls_chain_into_the_same_result(up, pipeline):
     assert analysis.result == pipeline.compare(before, after)
 
 
-@pytest.mark.parametrize("service", ServiceName)
+@pytest.mark.parametrize("service", SIX_SERVICES)
 def test_each_service_has_health_and_reflection_and_every_call_needs_the_key(up, service):
     name = f"leftbehind.v1.{service.title()}Service"
     with grpc.insecure_channel(up.address(service)) as channel:

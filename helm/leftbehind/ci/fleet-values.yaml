@@ -12,6 +12,12 @@ ingress:
   tlsSecret: fleet-example
   http: {host: rides.fleet.example}
   grpc: {host: grpc.fleet.example}
+  console: {host: desk.fleet.example, className: office}
+  links: {host: found.fleet.example}
+alerts:
+  existingSecret: fleet-alerts
+  texts: |
+    time_zone = "Europe/Dublin"
 monitoring:
   serviceMonitor: true
   alerts: true

@@ -1,5 +1,7 @@
 # Mutual TLS, narrow network policies, and KubeRay on CPUs.
 tls: {enabled: true, mutual: true, hosts: [rides.fleet.example, 192.0.2.7]}
+settings: {console_user_header: X-Forwarded-Email}
+secrets: {consoleProxySecret: change-this-to-a-long-secret}
 image: {pullSecrets: [fleet-registry]}
 pods:
   labels: {team: dispatch}

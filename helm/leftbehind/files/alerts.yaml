@@ -51,6 +51,15 @@ groups:
         for: 10m
         labels: {severity: critical}
         annotations: {summary: "The webhook's receiver refuses more alerts than it takes."}
+      - alert: LeftbehindReceiverFailing
+        expr: >-
+          sum by (namespace, job, receiver)
+          (rate(leftbehind_deliveries_total{job="leftbehind", receiver!="webhook", outcome="failed"}[6m]))
+          > sum by (namespace, job, receiver)
+          (rate(leftbehind_deliveries_total{job="leftbehind", outcome="delivered"}[6m]))
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Most alerts to {{ $labels.receiver }} fail."}
       - alert: LeftbehindDeadLetters
         expr: max by (namespace, job) (leftbehind_dead_letters{job="leftbehind"}) > 0
         labels: {severity: warning}

@@ -138,3 +138,19 @@ imagePullSecrets:
 {{ toYaml . }}
 {{- end }}
 {{- end }}
+
+{{/* The files about alerts that a service reads, as a JSON map of volumes. Takes (list $ SERVICE). */}}
+{{- define "leftbehind.alertFiles" -}}
+{{- $ := first . -}}
+{{- $alerts := $.Values.alerts | default dict -}}
+{{- $name := include "leftbehind.name" $ -}}
+{{- $files := dict -}}
+{{- /* The rules hold passwords, and the console faces the public. */ -}}
+{{- if and (eq (last .) "notifier") (or $alerts.rules $alerts.existingSecret) -}}
+{{- $_ := set $files "alerts" (dict "secret" (dict "secretName" ($alerts.existingSecret | default (print $name "-alerts")))) -}}
+{{- end -}}
+{{- if and (has (last .) (list "notifier" "console")) $alerts.texts -}}
+{{- $_ := set $files "texts" (dict "configMap" (dict "name" (print $name "-texts"))) -}}
+{{- end -}}
+{{ toJson $files }}
+{{- end }}

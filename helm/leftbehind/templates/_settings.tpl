@@ -34,17 +34,29 @@ redis://{{ $address }}
 {{- $secrets := dict "api-key" false "metrics-key" false "old-api-key" true }}
 {{- $_ := set $secrets "redis-password" (not (include "leftbehind.ownRedis" $)) }}
 {{- $_ := set $secrets "redis-sentinel-password" true }}
-{{- if eq $service "capture" }}
+{{- range $name, $_ := include "leftbehind.alertFiles" . | fromJson }}
+{{- $_ := set $settings (print $name "_file") (printf "/%s/%s.toml" $name $name) }}
+{{- end }}
+{{- $own := deepCopy $values.settings }}
+{{- range $key, $site := dict "console_url" "console" "link_url" "links" }}
+{{- with (get $values.ingress $site | default dict).host }}
+{{- $own = merge $own (dict $key (print "https://" .)) }}
+{{- end }}
+{{- end }}
+{{- /* Only the console has the secret that this one needs beside it. */}}
+{{- if ne $service "console" }}{{ $own = omit $own "console_user_header" }}{{ end }}
+{{- if $own.console_user_header }}{{ $_ := set $secrets "console-proxy-secret" false }}{{ end }}
+{{- if has $service (list "capture" "console") }}
 {{- $_ := set $settings "linger_seconds" $values.service.lingerSeconds }}
 {{- else if eq $service "notifier" }}
-{{- $secrets = merge $secrets (dict "webhook-url" true "old-webhook-secret" true "webhook-secret" false) }}
+{{- $secrets = merge $secrets (dict "webhook-url" true "mqtt-url" true "old-webhook-secret" true "webhook-secret" false) }}
 {{- else if and (eq $service "inference") $values.inference.kuberay.enabled }}
 {{- $_ := set $settings "inference_address" (printf "%s-serve-svc:9000" (include "leftbehind.rayName" $)) }}
 {{- /* Serve scales on the calls in flight, so there must be enough of them for every replica. */}}
 {{- $_ := set $settings "inference_replicas" ($values.settings.inference_replicas | default $values.inference.kuberay.maxReplicas) }}
 {{- $_ := set $secrets "inference-key" false }}
 {{- end }}
-{{- range $key, $value := merge $settings $values.settings }}
+{{- range $key, $value := merge $settings $own }}
 {{ include "leftbehind.variable" (list (printf "LEFTBEHIND_%s" (upper $key)) $value) }}
 {{- end }}
 {{- range $key, $isOptional := $secrets }}

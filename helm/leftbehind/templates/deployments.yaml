@@ -9,6 +9,7 @@
 {{- if $gpus }}
 {{- $resources = mergeOverwrite $resources (dict "limits" (dict "nvidia.com/gpu" $gpus)) }}
 {{- end }}
+{{- $files := include "leftbehind.alertFiles" $it | fromJson }}
 {{- $replace := and $runsRay (eq $.Values.inference.upgrade "replace") }}
 ---
 apiVersion: apps/v1
@@ -27,7 +28,7 @@ spec:
       {{- include "leftbehind.selector" $it | nindent 6 }}
   template:
     metadata:
-      {{- $secrets := include "leftbehind.checksum" (list $.Values.secrets $.Values.webhook) }}
+      {{- $secrets := include "leftbehind.checksum" (list $.Values.secrets $.Values.webhook (ternary (list $.Values.mqtt $.Values.alerts) nil (has $service (list "notifier" "console")))) }}
       {{- include "leftbehind.podMetadata" (list $ $service (dict "app.kubernetes.io/part-of" "leftbehind-services") (dict "checksum/secrets" $secrets)) | nindent 6 }}
     spec:
       {{- include "leftbehind.podBasics" (list $ $own) | nindent 6 }}
@@ -53,6 +54,9 @@ spec:
             - {name: metrics, containerPort: 9090}
             {{- if eq $service "capture" }}
             - {name: http, containerPort: 8080}
+            {{- else if eq $service "console" }}
+            - {name: console, containerPort: 8470}
+            - {name: links, containerPort: 8471}
             {{- end }}
           # The port opens once the model is loaded and has passed its self-test.
           startupProbe:
@@ -83,6 +87,9 @@ spec:
             {{- if $runsModel }}
             {{- include "leftbehind.modelMount" $ | nindent 12 }}
             {{- end }}
+            {{- range $name, $_ := $files }}
+            - {name: {{ $name }}, mountPath: /{{ $name }}, readOnly: true}
+            {{- end }}
             {{- include "leftbehind.tlsMount" $ | nindent 12 }}
       volumes:
         {{- include "leftbehind.commonVolumes" $ | nindent 8 }}
@@ -94,6 +101,9 @@ spec:
         {{- end }}
         {{- if $runsModel }}
         {{- include "leftbehind.modelVolume" $ | nindent 8 }}
+        {{- end }}
+        {{- range $name, $source := $files }}
+        - {{ merge (dict "name" $name) $source | toJson }}
         {{- end }}
         {{- include "leftbehind.tlsVolume" $ | nindent 8 }}
 {{- end }}

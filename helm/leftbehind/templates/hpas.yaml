@@ -4,7 +4,7 @@
 {{- fail (printf "services.%s.replicas is more than its maxReplicas" $service) }}
 {{- end }}
 {{- $isRelay := and (eq $service "inference") $.Values.inference.kuberay.enabled }}
-{{- if or (and (eq $mode "hpa") (not $isRelay)) (and (eq $mode "keda") (eq $service "capture")) }}
+{{- if or (and (eq $mode "hpa") (not $isRelay)) (and (eq $mode "keda") (has $service (list "capture" "console"))) }}
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

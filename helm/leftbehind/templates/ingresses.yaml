@@ -1,5 +1,5 @@
-{{- range $protocol := list "http" "grpc" }}
-{{- $own := get $.Values.ingress $protocol }}
+{{- range $protocol, $path := dict "http" "/v1" "grpc" "/" "console" "/" "links" "/i" }}
+{{- $own := get $.Values.ingress $protocol | default dict }}
 {{- if $own.host }}
 ---
 apiVersion: networking.k8s.io/v1
@@ -11,7 +11,7 @@ metadata:
     {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:
-  {{- with $.Values.ingress.className }}
+  {{- with $own.className | default $.Values.ingress.className }}
   ingressClassName: {{ quote . }}
   {{- end }}
   # Keys and photos never cross in the clear. With no Secret, the controller uses its own.
@@ -24,11 +24,11 @@ spec:
     - host: {{ quote $own.host }}
       http:
         paths:
-          - path: {{ ternary "/v1" "/" (eq $protocol "http") }}
+          - path: {{ $path }}
             pathType: Prefix
             backend:
               service:
-                name: {{ include "leftbehind.name" $ }}-capture
+                name: {{ include "leftbehind.name" $ }}-{{ ternary "capture" "console" (has $protocol (list "http" "grpc")) }}
                 port: {name: {{ $protocol }}}
 {{- end }}
 {{- end }}

@@ -1,7 +1,7 @@
 {{- if eq .Values.autoscaling.mode "keda" }}
 {{- $outside := .Values.redis.external }}
 {{- $ownRedis := include "leftbehind.ownRedis" . }}
-{{- range $service, $own := omit .Values.services "capture" (ternary "inference" "" .Values.inference.kuberay.enabled) }}
+{{- range $service, $own := omit .Values.services "capture" "console" (ternary "inference" "" .Values.inference.kuberay.enabled) }}
 ---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
@@ -13,7 +13,7 @@ spec:
   minReplicaCount: {{ max 1 $own.replicas }}
   maxReplicaCount: {{ $own.maxReplicas }}
   triggers:
-    {{- range $stream := ternary (list "notifier" "reviews" "webhook") (list $service) (eq $service "notifier") }}
+    {{- range $stream := ternary (list "notifier" "reviews" "webhook" "mqtt" "notices") (list $service) (eq $service "notifier") }}
     - type: {{ ternary "redis-streams" "redis-sentinel-streams" (empty $outside.sentinels) }}
       authenticationRef: {name: {{ include "leftbehind.name" $ }}-redis}
       metadata:

@@ -29,8 +29,8 @@ spec:
       {{- with $policy.monitoring }}
       from: {{ toJson . }}
       {{- end }}
-    {{- if eq $component "capture" }}
-    - ports: [{port: 50051}, {port: 8080}]
+    {{- with get (dict "capture" (list 50051 8080) "console" (list 8470 8471)) $component }}
+    - ports: [{port: {{ first . }}}, {port: {{ last . }}}]
       {{- with $policy.clients }}
       from: {{ toJson . }}
       {{- end }}

@@ -1,6 +1,9 @@
 {{- $given := .Values.secrets }}
-{{- if and $given.existingSecret (or .Values.webhook.url (omit $given "existingSecret" | values | compact)) }}
+{{- if and $given.existingSecret (or .Values.webhook.url (.Values.mqtt).url (omit $given "existingSecret" | values | compact)) }}
 {{- fail "with secrets.existingSecret, the webhook's URL and every other secret must be in that Secret" }}
+{{- end }}
+{{- if and .Values.settings.console_user_header (not (or $given.existingSecret $given.consoleProxySecret)) }}
+{{- fail "settings.console_user_header needs secrets.consoleProxySecret" }}
 {{- end }}
 {{- if not $given.existingSecret }}
 {{- $kept := (lookup "v1" "Secret" .Release.Namespace (include "leftbehind.name" .)).data | default dict }}
@@ -19,6 +22,8 @@
   "metrics-key" $given.metricsKey
   "inference-key" ""
   "webhook-url" .Values.webhook.url
+  "mqtt-url" (.Values.mqtt).url
+  "console-proxy-secret" $given.consoleProxySecret
   "webhook-secret" $given.webhookSecret
   "old-webhook-secret" $given.oldWebhookSecret
   "redis-password" $given.redisPassword

@@ -20,5 +20,9 @@ spec:
     - {name: grpc, port: 50051, targetPort: grpc{{ if not $.Values.tls.enabled }}, appProtocol: kubernetes.io/h2c{{ end }}}
     {{- if $isDoor }}
     - {name: http, port: 8080, targetPort: http, appProtocol: {{ ternary "https" "http" $.Values.tls.enabled }}}
+    {{- else if eq $service "console" }}
+    {{- range $name, $port := dict "console" 8470 "links" 8471 }}
+    - {name: {{ $name }}, port: {{ $port }}, targetPort: {{ $name }}, appProtocol: {{ ternary "https" "http" $.Values.tls.enabled }}}
+    {{- end }}
     {{- end }}
 {{- end }}
