@@ -14,7 +14,7 @@ demo: redis .venv/serve.installed
 	$(BIN)/leftbehind demo
 
 test: redis lint tools
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 # Such as: make drill NAME=kills WITH="number=500 workers=4"
 drill: redis .venv/dev.installed tools

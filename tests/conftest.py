@@ -24,6 +24,18 @@ settings.register_profile("repeatable", derandomize=True, deadline=None, databas
 settings.load_profile("repeatable")
 
 
+def pytest_collection_modifyitems(items):
+    """Files that mostly wait go beside those that mostly compute, and the short ones last."""
+    first = ("system/test_cameras", "test_accuracy", "system/", "launcher/", "training/")
+
+    def turn(item):
+        return next(
+            (n for n, name in enumerate(first) if f"tests/{name}" in item.nodeid), len(first)
+        )
+
+    items.sort(key=turn)
+
+
 @pytest.fixture(scope="session")
 def test_data() -> Path:
     """The folder of outside data sets, which cannot be part of the project."""

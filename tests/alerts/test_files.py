@@ -39,6 +39,9 @@ def said(texts, language="", notice="passenger", things=(("phone", "rear-left"),
         (MAIL.replace("{email}", "{contact}"), "no other braces"),
         ('[channels]\nx = "json://{email}"', "may not choose the server"),
         ('[channels]\nx = "pigeon://hunter2/{phone}"', "not a URL that Apprise can use"),
+        *((MAIL.replace("hunter2", f"{a}hunter2"), "percent-encode") for a in "@:/#?"),
+        (MAIL.replace("hunter2", "12/hunter2"), "percent-encode"),
+        (MAIL.replace("{email}", "{email},boss@fleet.example"), "several receivers"),
         ("[channels", "is not TOML"),
     ],
 )
@@ -90,7 +93,7 @@ def test_a_language_falls_back_on_its_family_and_an_unknown_one_on_the_fleets(tm
 
     assert said(texts, "fr", "driver")[1] == "ein Handy, hinten links, 01:00"
     assert said(texts, "pt-br", "driver")[1] == "um celular"
-    assert said(texts, "en-gb", "driver")[1].startswith("Your passenger may have left a phone")
+    assert said(texts, "en-gb", "driver")[1].startswith("A passenger may have left a phone")
 
 
 def test_a_name_cannot_bring_in_a_placeholder():

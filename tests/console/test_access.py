@@ -57,7 +57,7 @@ async def test_no_page_or_picture_opens_without_a_login_or_on_the_public_port(de
 async def test_no_form_is_taken_from_another_site_or_without_its_token(desk):
     every = await paths(desk, "POST")
     before = await desk.record()
-    fields = {"was": "dismissed", "state": "returned", "note": "x", "kind": "bag"}
+    fields = {"was": await desk.stamp(), "state": "returned", "note": "x", "kind": "bag"}
 
     for path in every:
         for token, headers in (

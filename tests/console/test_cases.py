@@ -6,8 +6,11 @@ import re
 import pytest
 
 from leftbehind.fleet.store import find_vehicle
+from leftbehind.results import inconclusive
 from leftbehind.rides.case import MAX_VIEWS, note_view
+from leftbehind.rides.examples import lessons
 from leftbehind.v1.case_pb2 import Case
+from leftbehind.v1.result_pb2 import REASON_TOO_DARK
 from tests.support.desk import TOKEN, found
 from tests.support.fleet import CLEAR, OCCUPIED
 from tests.support.services import stored_photos
@@ -31,7 +34,7 @@ async def dismissed(desk):
 async def test_who_viewed_and_did_what_is_recorded(desk):
     await desk.ride(found("item"))
     await desk.page("/rides/r")
-    await desk.post("/rides/r/items/1/name", kind="clothing", name=" blue  scarf ")
+    await desk.rename(kind="clothing", name=" blue  scarf ")
     await desk.decide("confirmed")
     await desk.sign_in("Bo")
     await desk.web.get(f"/rides/r/photos/{(await desk.record()).views['left'].after.blob_key}")
@@ -59,7 +62,8 @@ def test_one_who_keeps_coming_back_pushes_out_nobody_elses_visit():
 
 async def test_of_two_who_decide_at_once_one_is_told_to_look_again(desk):
     await desk.ride(found("phone"))
-    forms = ({"token": TOKEN, "was": "open", "state": s} for s in ("confirmed", "dismissed"))
+    was = await desk.stamp()
+    forms = ({"token": TOKEN, "was": was, "state": s} for s in ("confirmed", "dismissed"))
 
     answers = await asyncio.gather(
         *(desk.web.post("/rides/r/items/1/state", data=f) for f in forms)
@@ -71,8 +75,9 @@ async def test_of_two_who_decide_at_once_one_is_told_to_look_again(desk):
 @pytest.mark.parametrize(
     ("path", "fields", "status"),
     [
-        ("r/items/2/state", {"was": "open", "state": "confirmed"}, 404),
-        ("r/items/1/state", {"was": "open", "state": "withdrawn"}, 400),
+        ("r/items/2/state", {"state": "confirmed"}, 404),
+        ("r/items/1/state", {"state": "withdrawn"}, 400),
+        ("r/resend", {}, 409),
         ("r/items/1/name", {"kind": "person"}, 400),
         ("r/items/1/name", {"kind": "bag", "name": "x" * 81}, 400),
         ("r/notes", {"note": " "}, 400),
@@ -84,7 +89,7 @@ async def test_of_two_who_decide_at_once_one_is_told_to_look_again(desk):
 )
 async def test_a_bad_form_is_explained_and_changes_nothing(desk, path, fields, status):
     await desk.ride(found("phone"))
-    before = (await desk.record()).case
+    before, fields = (await desk.record()).case, fields | {"was": await desk.stamp()}
 
     assert 'role="alert"' in (await desk.post(f"/rides/{path}", status, **fields)).text
     after = (await desk.record()).case
@@ -113,6 +118,53 @@ async def test_a_later_revision_finds_its_items_again_and_adds_the_new(desk):
     assert [item.label for item in items] == ["phone", "bag", "wallet", "keys"]
     assert await desk.states() == ["dismissed", "open", "open", "open"]
     assert items[1].seen.box.y1 == 22
+
+
+@pytest.mark.parametrize("retake", [OCCUPIED, inconclusive(REASON_TOO_DARK, "dark")])
+async def test_a_retake_that_cannot_see_the_item_leaves_it_open_with_its_photos(desk, retake):
+    await desk.ride(found("phone"))
+    await desk.fleet.photograph(retake, take=2)
+    await desk.settled()
+
+    assert (await desk.listed(), await pictures_on(desk, "/rides/r")) == (["r"], [200] * 3)
+
+
+@pytest.mark.parametrize(
+    ("state", "retake"),
+    [
+        ("confirmed", found("wallet")),
+        ("returned", found("item")),
+        ("dismissed", found("item", shift=40)),
+    ],
+)
+async def test_another_thing_inherits_no_decision_even_if_it_makes_no_revision(desk, state, retake):
+    await desk.ride(found("item"))
+    await desk.decide(state)
+    await desk.fleet.photograph(retake, take=2)
+    await desk.settled()
+
+    assert await desk.states() == [state, "open"]
+    first = next(lessons(await desk.record())).example
+    assert [item.label for item in first.undecided] == [retake.items[0].label]
+
+
+async def test_what_a_retake_has_replaced_cannot_be_confirmed_or_renamed_unseen(desk):
+    await desk.ride(found("phone"))
+    was = await desk.stamp()
+    await desk.fleet.photograph(found("phone", "bag", shift=40), take=2)
+    await desk.settled()
+
+    await desk.post("/rides/r/items/1/state", 409, was=was, state="confirmed")
+    await desk.post("/rides/r/items/1/name", 409, was=was, kind="toy")
+    assert (await desk.web.get("/rides/r/next?item=1")).headers["location"] == "/rides/r?item=2"
+
+
+async def test_a_ride_with_no_verdict_yet_is_listed_and_leads_to_its_vehicle(desk):
+    await desk.fleet.open()
+
+    assert "Pending" in await desk.page("/rides", vehicle="cab-7")
+    assert "no verdict yet" in await desk.page("/rides/r")
+    assert "No cameras yet" in await desk.page("/vehicles/cab-7")
 
 
 async def test_a_photo_of_a_person_is_not_shown_even_while_it_is_kept(desk_with):

@@ -1,9 +1,11 @@
 """What a link shows, and for how long."""
 
 import time
+from types import SimpleNamespace
 
 import pytest
 
+from leftbehind.console import passenger
 from leftbehind.rides.case import MAX_ANSWERS, answer_name
 from tests.support.desk import found
 from tests.support.fleet import CLEAR
@@ -58,7 +60,10 @@ async def test_answers_cannot_be_changed_without_end(desk, link):
     assert last.status_code == 409
 
 
-async def test_staff_hear_of_an_answer(desk_with, mail):
+async def test_staff_hear_of_an_answer_once_even_if_the_consoles_clock_is_ahead(
+    desk_with, mail, monkeypatch
+):
+    monkeypatch.setattr(passenger, "time", SimpleNamespace(time=lambda: time.time() + 3600))
     rules = f'channels.desk = "{mail.channel("desk@example.com")}"\nstaff.via = "desk"'
     async with desk_with(rules) as desk:
         await desk.ride(found("phone"))
@@ -86,7 +91,7 @@ async def test_and_stops_showing_an_item_that_is_no_longer_the_passengers_to_see
     desk, link, change
 ):
     if change == "litter":
-        await desk.post("/rides/ride-41/items/1/name", kind="litter")
+        await desk.rename(kind="litter", ride="ride-41")
     elif change == "cancel":
         await desk.fleet.call("cancel_ride", "ride-41")
     elif change == "resend":

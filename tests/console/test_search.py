@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from leftbehind.console.inbox import CASES_A_PAGE
 from leftbehind.console.spreadsheet import inert
 from leftbehind.console.visit import ZONE_COOKIE
+from leftbehind.rides.indexes import folded
 from tests.drills.inbox import store_cases
 from tests.support.desk import found
 from tests.support.fleet import CLEAR
@@ -69,6 +70,11 @@ async def test_a_search_that_makes_no_sense_says_why(desk, query, cause):
     assert (response.status_code, cause in response.text) == (400, True)
 
 
+def test_ids_that_differ_only_in_their_spelling_are_one_vehicle():
+    assert folded("B-TX 12") == folded("btx_12") != folded("B-TX 1-2")
+    assert folded("1 12") == folded("1-12") != folded("11-2")
+
+
 async def test_pages_and_the_export_have_each_case_once_even_of_one_moment(desk):
     ids = [f"r{number}" for number in range(2 * CASES_A_PAGE + 200)]
     await store_cases(desk.redis, [(ride, "cab-7", NOON, found("phone")) for ride in ids])
@@ -86,7 +92,7 @@ async def test_pages_and_the_export_have_each_case_once_even_of_one_moment(desk)
 async def test_markup_and_formulas_stay_text_in_pages_and_in_the_export(desk):
     await desk.sign_in(f"@{MARKUP}")
     await desk.ride(found("phone"), "007", vehicle_id="A1+B1=C1", contact={MARKUP: MARKUP})
-    await desk.post("/rides/007/items/1/name", kind="phone", name=f"=1+1;-2 {MARKUP}")
+    await desk.rename(kind="phone", name=f"=1+1;-2 {MARKUP}", ride="007")
     await desk.post("/rides/007/notes", note=f"{MARKUP}\n+SUM(A1)")
     await desk.post("/vehicles/A1+B1=C1/cameras/left", name=MARKUP, corners="0,0 9,0 9,9")
     await desk.decide("confirmed", ride="007")

@@ -12,12 +12,13 @@ from tests.drills.cluster import cluster
 from tests.drills.dismissals import dismissals
 from tests.drills.failures import failover, kills, outage, webhook
 from tests.drills.inbox import inbox
+from tests.drills.learning import learning
 from tests.drills.load import burst, soak
 from tests.drills.mixed import mixed
 from tests.drills.things import things
 
 OF_SERVICES = (cluster, mixed, kills, outage, webhook, failover, backup, burst, soak, cameras)
-DRILLS = {drill.__name__: drill for drill in (*OF_SERVICES, things, dismissals, inbox)}
+DRILLS = {drill.__name__: drill for drill in (*OF_SERVICES, things, dismissals, learning, inbox)}
 
 parser = argparse.ArgumentParser("python -m tests.drills", description=__doc__)
 parser.add_argument("drill", choices=DRILLS)

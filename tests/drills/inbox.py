@@ -12,6 +12,7 @@ import psutil
 
 from leftbehind.pipeline import Pipeline
 from leftbehind.rides import case as cases
+from leftbehind.rides.findings import follow_findings
 from leftbehind.rides.store import load_ride, save_ride
 from leftbehind.runtime.connection import connect
 from leftbehind.runtime.settings import Settings
@@ -53,7 +54,7 @@ def _decided(ride_id, vehicle_id, moment, finding):
     result.decide_time.GetCurrentTime()
     result.cameras.add(camera="left", result=view.result)
     result.items.extend(view.result.items)
-    cases.follow_verdict(record, moment)
+    follow_findings(record, result, moment)
     return record
 
 

@@ -10,7 +10,6 @@ from structlog.testing import capture_logs
 from leftbehind.notifier import people
 from leftbehind.results import ALONE_GROUND
 from leftbehind.runtime.consumer import Retries
-from leftbehind.runtime.errors import SetupError
 from leftbehind.runtime.streams import NOTICES
 from leftbehind.runtime.timers import TIMERS_KEY
 from leftbehind.vision.photos import decode
@@ -160,7 +159,7 @@ async def test_markup_in_a_name_stays_text_in_mail(desk_with, rules, mail, form)
     name = '<a href="//x.example">*win*</a> =1+1 \\n &amp;'
     async with desk_with(rules) as desk:
         await desk.ride(found("item"), contact=KIM)
-        await desk.post("/rides/r/items/1/name", kind="toy", name=f"{name}\r\nBcc: eve@example.com")
+        await desk.rename(kind="toy", name=f"{name}\r\nBcc: eve@example.com")
         await desk.decide("confirmed")
         await desk.settled()
 
@@ -255,7 +254,33 @@ async def test_retry_after_holds_back_that_alert_and_the_channels_others(desk_wi
     assert (len(gateway.calls), round(first / 3600), 100 < second <= 300) == (1, 2, True)
 
 
-async def test_the_notifier_does_not_start_with_nowhere_for_passengers_to_answer(desk_with, rules):
-    with pytest.raises(SetupError, match="link_url"):
-        async with desk_with(rules, link_url=None):
-            pass
+async def test_with_no_link_url_the_passenger_is_still_told_and_the_status_says_so(
+    desk_with, rules, mail
+):
+    async with desk_with(rules, link_url=None) as desk:
+        await desk.ride(found("phone"), contact=KIM)
+        await desk.decide("confirmed")
+        await desk.settled()
+
+        assert "link_url is not set" in " ".join((await desk.fleet.call("status")).problems)
+    assert "Is it yours" not in text_of(mail.to(KIM)[0])
+
+
+async def test_a_driver_whose_address_comes_late_is_told_on_confirming(desk_with, rules, mail):
+    async with desk_with(rules) as desk:
+        await desk.ride(found("phone"))
+        await desk.fleet.call("set_driver", "cab-7", DRIVER)
+        await desk.decide("confirmed")
+        await desk.settled()
+
+        assert await desk.deliveries("driver") == [("", "unsent"), ("mail", "delivered")]
+
+
+async def test_a_picture_that_is_refused_does_not_keep_its_text_back(desk_with, gateway):
+    gateway.status = 413
+    async with desk_with(f'channels.sms = "{gateway.channel}"') as desk:
+        await desk.fleet.call("set_driver", "cab-7", "", "+442079460000")
+        await desk.ride(found("phone"))
+        await eventually(lambda: len(gateway.calls) >= 2)
+
+    assert [len(body["attachments"]) for _, body in gateway.calls[:2]] == [1, 0]

@@ -133,7 +133,7 @@ class Play:
 
     async def review(self, job=None):
         await transact(
-            self.context.redis, partial(self.reviewer.review, ride_id=self.name, job=job)
+            self.context.redis, partial(self.reviewer.review, ride_id=self.name, news=job)
         )
 
     async def _finding(self, job):

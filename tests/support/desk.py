@@ -8,7 +8,7 @@ import httpx
 from leftbehind.console import service as console
 from leftbehind.console.sessions import COOKIE, Sessions
 from leftbehind.console.visit import TOKEN_COOKIE
-from leftbehind.rides.case import state_name
+from leftbehind.rides.case import stamp_of, state_name
 from leftbehind.rides.deliveries import progress_name
 from leftbehind.rides.store import get_ride
 from leftbehind.runtime.load import read_queues
@@ -77,8 +77,15 @@ class Desk:
         return response
 
     async def decide(self, state, item=1, ride="r"):
-        was = (await self.states(ride))[item - 1]
+        was = await self.stamp(item, ride)
         await self.post(f"/rides/{ride}/items/{item}/state", was=was, state=state)
+
+    async def rename(self, kind, name="", ride="r"):
+        was = await self.stamp(1, ride)
+        await self.post(f"/rides/{ride}/items/1/name", was=was, kind=kind, name=name)
+
+    async def stamp(self, item=1, ride="r"):
+        return stamp_of((await self.record(ride)).case.items[item - 1])
 
     async def page(self, path, **query):
         response = await self.web.get(path, params=query or None)

@@ -26,10 +26,12 @@ def environment(**settings: object) -> dict[str, str]:
     return plain | {f"LEFTBEHIND_{key.upper()}": str(value) for key, value in settings.items()}
 
 
-def leftbehind(*arguments: object, **settings: object) -> subprocess.CompletedProcess[str]:
+def leftbehind(
+    *arguments: object, timeout: float | None = 900, **settings: object
+) -> subprocess.CompletedProcess[str]:
     command = [LEFTBEHIND, *map(str, arguments)]
     return subprocess.run(
-        command, env=environment(**settings), capture_output=True, text=True, timeout=900
+        command, env=environment(**settings), capture_output=True, text=True, timeout=timeout
     )
 
 

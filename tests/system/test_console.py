@@ -73,6 +73,12 @@ def press(page, key):
         page.keyboard.press(key)
 
 
+def decide(page, key, state):
+    expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
+    page.keyboard.press(key)
+    expect(page.locator("#state")).to_contain_text(state)
+
+
 def is_drawn(picture):
     return picture.evaluate("image => image.decode().then(() => image.naturalWidth > 0)")
 
@@ -95,10 +101,10 @@ def test_from_a_submitted_ride_to_returned_by_keyboard_alone(browser, up, client
     page.keyboard.press("r")
     page.keyboard.press("Tab")
     page.keyboard.type(f"dotted {MARKUP}")
-    press(page, "Enter")
+    page.keyboard.press("Enter")
     expect(page.locator(".chosen h2")).to_have_text(f"dotted {MARKUP}")
     assert mail.to("kim@example.com") == []
-    press(page, "c")
+    decide(page, "c", "Confirmed")
 
     (sent,) = until(lambda: mail.to("kim@example.com"))
     assert len(pictures_in(sent)) == 1
@@ -109,8 +115,8 @@ def test_from_a_submitted_ride_to_returned_by_keyboard_alone(browser, up, client
         expect(phone.get_by_role("status")).to_contain_text("it is yours")
 
         expect(page.locator("#log")).to_contain_text("The passenger said of the item Mine")
-        press(page, "t")
-        expect(page.locator("#state")).to_contain_text("Returned")
+        expect(page.locator("#state")).to_contain_text("Passenger: mine")
+        decide(page, "t", "Returned")
         phone.reload()
         expect(phone.get_by_text("This has been returned.")).to_be_visible()
 
@@ -136,14 +142,49 @@ def test_a_dismissed_thing_is_quiet_until_it_is_undone_or_goes(up, client, page)
 
     assert verdict("first", empty, bag) == "items"
     page.goto(f"{up.site('console')}/rides/first")
-    press(page, "d")
+    decide(page, "d", "Dismissed")
     expect(page.get_by_text("no alert in this place")).to_be_visible()
     assert verdict("unchanged", bag, bag) == verdict("again", empty, bag * 0.8) == "clear"
-    press(page, "u")
+    decide(page, "u", "Open")
     assert verdict("undone", empty, bag) == "items"
-    press(page, "d")
+    decide(page, "d", "Dismissed")
     assert verdict("gone", empty, empty) == "clear"
     assert verdict("back", empty, bag) == "items"
+
+
+def test_keys_that_come_faster_than_the_server_act_in_order_and_a_note_stays_a_note(
+    up, client, page
+):
+    ride(client, "hasty", "cab-11", sample_pair("wallet-and-keys"))
+    page.goto(f"{up.site('console')}/rides/hasty")
+    held = []
+    page.route("**/items/1/state", lambda route: held.append(route))
+
+    page.keyboard.type("c2dnhanded to the desk")
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+
+    expect(page.locator("#state")).to_have_text("Dismissed")
+    expect(page.locator("a.item")).to_contain_text("Confirmed")
+    expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
+    page.keyboard.press("Enter")
+    expect(page.locator("#log")).to_contain_text("noted handed to the desk")
+    expect(page.locator("#log li", has_text="marked")).to_have_count(2)
+
+
+def test_a_miss_is_boxed_with_a_drag(up, client, page):
+    assert ride(client, "missed", "cab-12", sample_pair("sun-moved")) == "clear"
+    page.goto(f"{up.site('console')}/rides/missed")
+    press(page, "m")
+    assert is_drawn(page.locator("img.before"))
+    canvas = page.locator("[data-canvas]")
+
+    canvas.drag_to(canvas, source_position={"x": 99, "y": 99}, target_position={"x": 199, "y": 180})
+    page.get_by_role("button", name="Report and confirm").click()
+
+    expect(page.locator(".chosen.panel")).to_contain_text("Reported by staff")
+    assert is_drawn(page.locator(".chosen.panel img"))
 
 
 def test_a_zone_that_is_drawn_on_the_picture_silences_what_lies_in_it(up, client, page):
@@ -198,7 +239,7 @@ def test_another_sites_form_does_nothing_and_its_picture_does_not_load(up, clien
     case = f"{up.site('console')}/rides/forged"
     page.goto(case)
     # Even with the token, and from a port of the same host, to which cookies are sent.
-    fields = {"token": page.locator("[name=token]").first.input_value(), "was": "open"}
+    fields = {name: page.locator(f"[name={name}]").first.input_value() for name in ("token", "was")}
     inputs = "".join(f"<input name={name} value={value}>" for name, value in fields.items())
     body = (
         f"<img src={case}/items/1/picture><form method=post action={case}/items/1/state>"

@@ -29,6 +29,7 @@ _ASSET = apprise.AppriseAsset(
     service_timeout=0,
 )
 _ANYONE = Addresses("someone@example.com", "+12025550123")
+_TOO_MUCH = (413, 415)
 _RESPONSES: ContextVar[list[Response]] = ContextVar("responses")
 
 # Its warnings can name a passenger's address.
@@ -52,8 +53,11 @@ HTTPAdapter.send = _keeping_responses(HTTPAdapter.send)  # type: ignore[method-a
 
 def check_channels(rules: Rules) -> None:
     for name in rules.channels:
-        if _service(rules.url_for(name, _ANYONE)) is None:
+        if (service := _service(rules.url_for(name, _ANYONE))) is None:
             raise SetupError(f"the channel {name} is not a URL that Apprise can use")
+        # While one of them refused an alert, the others would get it again at each retry.
+        if len(service) > 1:
+            raise SetupError(f"the channel {name} has several receivers: give each a channel")
 
 
 def send(url: str, title: str, body: str, pictures: Sequence[bytes] = ()) -> None:
@@ -74,9 +78,14 @@ def send(url: str, title: str, body: str, pictures: Sequence[bytes] = ()) -> Non
         attach=attachments or None,
     ) as outcome:
         if outcome:
-            return
-    if responses and not (last := responses[-1]).ok:
-        wait_seconds = retry_after_seconds(last.headers.get("retry-after", ""))
+            return None
+    last = responses[-1] if responses else None
+    wait_seconds = 0 if last is None else retry_after_seconds(last.headers.get("retry-after", ""))
+    # The text may have gone out, and a picture that is refused once is refused each time.
+    is_refused = any(each.ok or each.status_code in _TOO_MUCH for each in responses)
+    if attachments and is_refused and not wait_seconds:
+        return send(url, title, body)
+    if last is not None and not last.ok:
         raise DeliveryError(f"{service.service_name} answered {last.status_code}", wait_seconds)
     raise DeliveryError(f"{service.service_name} did not answer, or refused the message")
 

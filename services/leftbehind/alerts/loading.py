@@ -4,6 +4,7 @@ from pathlib import Path
 
 from leftbehind.alerts.rules import Rules
 from leftbehind.alerts.texts import Texts
+from leftbehind.runtime.settings import Settings
 
 
 def load_alerts(alerts_file: Path | None, texts_file: Path | None) -> tuple[Rules, Texts]:
@@ -13,3 +14,10 @@ def load_alerts(alerts_file: Path | None, texts_file: Path | None) -> tuple[Rule
 
         check_channels(rules)
     return rules, Texts(texts_file)
+
+
+def missing_link(rules: Rules, settings: Settings) -> str:
+    """A problem to report, and no reason to refuse to start: verdicts would stop too."""
+    if rules.channels_for("passenger") and settings.link_url is None:
+        return "passengers cannot answer their alerts, since link_url is not set"
+    return ""

@@ -23,10 +23,13 @@ from leftbehind.runtime.settings import Share, Wait, read_toml
 from leftbehind.v1 import case_pb2 as cases
 from leftbehind.v1.case_pb2 import CaseItem
 from leftbehind.v1.record_pb2 import RideRecord
-from leftbehind.v1.result_pb2 import VERDICT_ITEMS
+from leftbehind.v1.result_pb2 import VERDICT_OCCUPIED
 
 MAX_CHANNELS = 32
 _ADDRESS = re.compile(r"\{(\w*)\}")
+_MAIL_URL = re.compile(
+    r"(?i)mailtos?://([^:@/?#]+(:[^:@/?#]*)?@)?[\w.{}-]*(:\d+)?/?(\?[\w+-]+=.*)?"
+)
 _ANSWERS = {"mine": cases.ANSWER_MINE, "not_mine": cases.ANSWER_NOT_MINE}
 
 
@@ -114,7 +117,7 @@ class Rules(_Table):
             return item.answer == _ANSWERS[notice]
         is_confirmed = item.state == cases.ITEM_STATE_CONFIRMED
         # In an occupied cabin, its owner may still be there.
-        if not is_confirmed and record.result.verdict != VERDICT_ITEMS:
+        if not is_confirmed and record.result.verdict == VERDICT_OCCUPIED:
             return False
         is_litter = item.label in self.cleaning.kinds
         if notice == "cleaning" or is_litter:
@@ -155,5 +158,13 @@ def _check_channel(name: str, url: str) -> None:
         )
     if len(kinds := set(_ADDRESS.findall(url))) > 1 or kinds - {"email", "phone"}:
         raise ValueError(f"channels.{name} may hold {{email}} or {{phone}}, and no other braces")
-    if "{email}" in re.split(r"[/?]", url.partition("://")[2])[0]:
+    server = re.split(r"[/?]", url.partition("://")[2])[0]
+    # Apprise would take part of such a password for the server, and send the rest to it.
+    is_mail = url.strip().lower().startswith("mailto")
+    if server.count("@") > 1 or (is_mail and not _MAIL_URL.fullmatch(url.strip())):
+        raise ValueError(
+            f"channels.{name}: percent-encode any @ : / ? # in the user and the password, and name "
+            "a mail's receiver with ?to="
+        )
+    if "{email}" in server:
         raise ValueError(f"channels.{name}: {{email}} may not choose the server; use ?to={{email}}")

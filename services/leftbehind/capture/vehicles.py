@@ -10,6 +10,7 @@ from leftbehind.capture.classifier import load_classifier
 from leftbehind.capture.door import Door
 from leftbehind.capture.things import learn_thing
 from leftbehind.fleet import setup
+from leftbehind.fleet.dismissals import alert_again
 from leftbehind.fleet.public import vehicle_as_shown
 from leftbehind.fleet.store import change_vehicle, faulty_cameras, find_vehicle, get_vehicle
 from leftbehind.known_things import thing_picture
@@ -89,7 +90,7 @@ class Vehicles:
         raise NotFoundError(f"vehicle {vehicle_id} has no such thing")
 
     async def delete_thing(self, vehicle_id: str, name: str) -> None:
-        await self._change(vehicle_id, partial(setup.remove_thing, name=name))
+        await self._change(vehicle_id, partial(alert_again, name=name))
 
     async def _empty_view(self, vehicle: VehicleRecord, camera: str) -> bytes:
         if check_id(camera, "camera") in vehicle.cameras and (

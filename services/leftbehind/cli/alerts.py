@@ -76,12 +76,15 @@ def _load(
     alerts_file: Path | None, texts_file: Path | None, config: Path | None
 ) -> tuple["Rules", "Texts"]:
     require("services")
-    from leftbehind.alerts.loading import load_alerts
+    from leftbehind.alerts.loading import load_alerts, missing_link
     from leftbehind.runtime.settings import load_settings
 
     with setup_errors_explained():
         settings = load_settings(config, alerts_file=alerts_file, texts_file=texts_file)
-        return load_alerts(settings.alerts_file, settings.texts_file)
+        rules, texts = load_alerts(settings.alerts_file, settings.texts_file)
+    if problem := missing_link(rules, settings):
+        typer.echo(f"warning: {problem}", err=True)
+    return rules, texts
 
 
 def _sample(wording: "Wording", notice: str) -> tuple[str, str]:

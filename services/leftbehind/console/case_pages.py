@@ -1,7 +1,7 @@
 """A ride's page, which is its case if it has items, with its pictures and its forms."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from starlette.responses import Response
@@ -21,7 +21,7 @@ from leftbehind.rides.pictures import has_picture, may_show, shown_photo
 from leftbehind.rides.record import cameras
 from leftbehind.rides.store import get_ride
 from leftbehind.runtime.errors import NotFoundError, RefusedError
-from leftbehind.v1.case_pb2 import ITEM_STATE_OPEN, CaseItem
+from leftbehind.v1.case_pb2 import ITEM_STATE_OPEN, Case, CaseItem
 from leftbehind.v1.record_pb2 import RideRecord, View
 from leftbehind.v1.result_pb2 import Item
 
@@ -63,6 +63,7 @@ async def case_page(visit: Visit) -> Response:
         is_known=any(thing.name == remembered for thing in vehicle.things),
         contact=contact_of(record),
         link=_valid_link(visit, record),
+        can_resend=cases.can_resend(case),
     )
 
 
@@ -93,19 +94,14 @@ def _valid_link(visit: Visit, record: RideRecord) -> str:
     return passengers_link(record, visit.context.settings.link_url) if is_valid else ""
 
 
-async def log_part(visit: Visit) -> Response:
-    """For a page that is open already, and has been recorded as viewed."""
-    record = await get_ride(visit.context.redis, visit.path("ride"))
-    if not any(event.user == visit.user for event in record.case.history):
-        record = await decisions.view_ride(visit.context, record.ride_id, visit.user)
-    return visit.page("case_log", record=record, link=_valid_link(visit, record))
-
-
 async def next_case(visit: Visit) -> Response:
-    """The next older one that is open, or else the newest."""
+    """This case's next open item, or the next older case that has one, or else the newest."""
     redis, index = visit.context.redis, cases_index("open")
-    own = cursor_of(await get_ride(redis, visit.path("ride")))
-    older = await read_index(redis, index, replace(Span(), cursor=own), 1)
+    own = cursor_of(record := await get_ride(redis, visit.path("ride")))
+    for number, item in cases.numbered(record.case):
+        if number > number_in(visit.query("item")) and item.state == ITEM_STATE_OPEN:
+            return _back(visit, number)
+    older = await read_index(redis, index, Span(cursor=own), 1)
     others = older or [each for each in await read_index(redis, index, Span(), 2) if each != own]
     return visit.go_to(url("rides", ride_id_in(others[0])) if others else "/")
 
@@ -139,11 +135,12 @@ async def set_state(visit: Visit) -> Response:
 
 async def rename(visit: Visit) -> Response:
     number, label, name = number_in(visit.path("item")), visit.field("kind"), visit.field("name")
-    await decisions.change_case(
-        visit.context,
-        visit.path("ride"),
-        lambda case, now: cases.rename_item(case, number, label, name, visit.user, now),
-    )
+
+    def change(case: Case, now: float) -> None:
+        cases.check_as_shown(cases.item_numbered(case, number), visit.field("was"))
+        cases.rename_item(case, number, label, name, visit.user, now)
+
+    await decisions.change_case(visit.context, visit.path("ride"), change)
     return _back(visit, number)
 
 
@@ -186,7 +183,6 @@ def _back(visit: Visit, number: int) -> Response:
 
 PAGES = [
     Page("GET", "/rides/{ride}", case_page),
-    Page("GET", "/rides/{ride}/log", log_part),
     Page("GET", "/rides/{ride}/next", next_case),
     Page("GET", "/rides/{ride}/photos/{key:path}", photo),
     Page("GET", "/rides/{ride}/items/{item}/picture", crop),

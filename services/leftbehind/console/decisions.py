@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from leftbehind.dismissals import dismissal_of
 from leftbehind.fleet import dismissals
-from leftbehind.fleet.setup import remove_thing
 from leftbehind.fleet.store import changing_vehicle
 from leftbehind.known_things import is_too_plain, known_thing
 from leftbehind.results import outline_of
@@ -90,24 +89,20 @@ async def decide(
     shown_and_wanted: tuple[str, str],
     user: str,
 ) -> None:
-    """Takes the item from the state in which the user's page showed it to the one they want."""
+    """Takes the item to the state that is wanted, if it still has the stamp that was shown."""
     shown, wanted = shown_and_wanted
     if wanted not in cases.STATES:
         raise RefusedError("that is no state of an item")
 
     async def work(transaction: Transaction, record: RideRecord) -> None:
         item = cases.item_numbered(record.case, number)
-        if (held := cases.state_name(item.state)) == wanted:
+        if cases.state_name(item.state) == wanted:
             return
-        if held != shown:
-            raise ConflictError("this item has just been changed: reload the page to see how")
+        cases.check_as_shown(item, shown)
         cases.decide_item(record.case, number, cases.STATES[wanted], user, time.time())
         if record.opening.vehicle_id:
             async with changing_vehicle(transaction, record.opening.vehicle_id) as vehicle:
-                dismissals.remove_dismissal(
-                    vehicle, name := dismissals.memory_name(ride_id, number)
-                )
-                remove_thing(vehicle, name)
+                dismissals.alert_again(vehicle, dismissals.memory_name(ride_id, number))
                 if item.state in cases.QUIET and item.seen.outline and not item.is_reported:
                     async with decoding:
                         await _quieten(context, vehicle, record, number)

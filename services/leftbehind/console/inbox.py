@@ -5,7 +5,7 @@ from dataclasses import replace
 from starlette.responses import Response, StreamingResponse
 
 from leftbehind.console.rendering import url
-from leftbehind.console.search import ANY_STATE, Search
+from leftbehind.console.search import ANY_STATE, Search, typed_filters
 from leftbehind.console.spreadsheet import spreadsheet
 from leftbehind.console.visit import Page, Visit
 from leftbehind.fleet.store import list_vehicles
@@ -13,6 +13,7 @@ from leftbehind.names import ID
 from leftbehind.rides.case import STATES
 from leftbehind.rides.indexes import count_in, rides_index
 from leftbehind.rides.store import every_ride_in, ride_key, rides_in
+from leftbehind.runtime.errors import RefusedError
 from leftbehind.runtime.logs import log
 
 CASES_A_PAGE, RIDES_A_PAGE = 24, 50
@@ -20,7 +21,11 @@ _SUGGESTED_VEHICLES = 500
 
 
 async def inbox(visit: Visit) -> Response:
-    redis, search = visit.context.redis, Search.of(visit)
+    try:
+        redis, search = visit.context.redis, Search.of(visit)
+    except RefusedError as error:
+        filters = typed_filters(visit)
+        return visit.page("bad_search", 400, filters=filters, error=str(error), vehicles=[])
     has_rides = bool(search.vehicle and await redis.exists(rides_index(search.vehicle)))
     may_be_ride = not has_rides and not visit.is_by_script and ID.fullmatch(search.vehicle)
     if may_be_ride and await redis.exists(ride_key(search.vehicle)):

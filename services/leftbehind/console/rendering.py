@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from leftbehind.results import reason_name, verdict_name
-from leftbehind.rides.case import KINDS, answer_name, ride_time, state_name
+from leftbehind.rides.case import KINDS, answer_name, ride_time, stamp_of, state_name
 from leftbehind.rides.deliveries import progress_name
 from leftbehind.rides.pictures import has_picture
 from leftbehind.runtime.errors import NotFoundError
@@ -54,6 +54,7 @@ _TEMPLATES.filters |= {
     "reason": reason_name,
     "ride_time": ride_time,
     "sentence": sentence,
+    "stamp": stamp_of,
     "state": state_name,
     "svg_path": _svg_path,
     "verdict": verdict_name,

@@ -24,7 +24,7 @@ class Search:
 
     @classmethod
     def of(cls, visit: Visit) -> "Search":
-        filters = {name: visit.query(name) for name in ("vehicle", "kind", "from", "to")}
+        filters = typed_filters(visit)
         state = visit.query("state").lower() or (ANY_STATE if any(filters.values()) else "open")
         if state not in (*STATES, ANY_STATE):
             raise RefusedError(f"the state must be one of {', '.join(STATES)} or {ANY_STATE}")
@@ -44,6 +44,10 @@ class Search:
     def index(self, state: str = "") -> str:
         state = state or self.state
         return cases_index("" if state == ANY_STATE else state, self.vehicle, self.kind)
+
+
+def typed_filters(visit: Visit) -> dict[str, str]:
+    return {name: visit.query(name) for name in ("vehicle", "kind", "from", "to")}
 
 
 def _moment(visit: Visit, name: str, is_end: bool) -> float:

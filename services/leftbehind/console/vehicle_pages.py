@@ -10,9 +10,9 @@ from leftbehind.console.corners import read_corners, write_corners
 from leftbehind.console.rendering import for_viewing, url
 from leftbehind.console.visit import Page, Visit
 from leftbehind.fleet import setup
-from leftbehind.fleet.dismissals import remove_dismissal
+from leftbehind.fleet.dismissals import alert_again
 from leftbehind.fleet.public import vehicle_as_shown
-from leftbehind.fleet.store import change_vehicle, get_vehicle
+from leftbehind.fleet.store import change_vehicle, find_vehicle, get_vehicle
 from leftbehind.known_things import thing_picture
 from leftbehind.rides.indexes import Span, rides_index
 from leftbehind.rides.pictures import may_show
@@ -21,6 +21,7 @@ from leftbehind.runtime.blobs.base import MissingBlobError
 from leftbehind.runtime.errors import NotFoundError
 from leftbehind.runtime.logs import log
 from leftbehind.v1.analysis_pb2 import Zone
+from leftbehind.v1.result_pb2 import REASON_PHOTO_DAMAGED
 from leftbehind.v1.vehicle_pb2 import Driver
 from leftbehind.v1.vehicle_record_pb2 import VehicleRecord
 
@@ -60,10 +61,7 @@ async def set_driver(visit: Visit) -> Response:
 
 
 async def forget(visit: Visit) -> Response:
-    def change(vehicle: VehicleRecord) -> None:
-        remove_dismissal(vehicle, visit.path("name"))
-        setup.remove_thing(vehicle, visit.path("name"))
-
+    change = partial(alert_again, name=visit.path("name"))
     return await _change(visit, "had a quiet thing forgotten", change)
 
 
@@ -97,13 +95,19 @@ async def _picture_key(visit: Visit, record: VehicleRecord, camera: str) -> str:
     rides, _ = await rides_in(visit.context.redis, index, Span(), _RIDES_TO_TRY)
     for ride in rides:
         is_its_own = ride.opening.vehicle_id == record.vehicle_id and camera in ride.views
-        if is_its_own and may_show(ride, key := ride.views[camera].before.blob_key):
-            return key
+        if is_its_own and ride.views[camera].result.reason != REASON_PHOTO_DAMAGED:
+            key = ride.views[camera].before.blob_key
+            if may_show(ride, key):
+                return key
     return ""
 
 
 async def _vehicle(visit: Visit) -> VehicleRecord:
-    return await get_vehicle(visit.context.redis, visit.path("vehicle"))
+    """One whose rides have taught it nothing yet has no record, and is a vehicle all the same."""
+    redis, vehicle_id = visit.context.redis, visit.path("vehicle")
+    latest, _ = await rides_in(redis, rides_index(vehicle_id), Span(), 1)
+    has_rides = any(ride.opening.vehicle_id == vehicle_id for ride in latest)
+    return await (find_vehicle if has_rides else get_vehicle)(redis, vehicle_id)
 
 
 async def _change(visit: Visit, event: str, change: Callable[[VehicleRecord], object]) -> Response:

@@ -43,7 +43,9 @@ def is_dismissed(vehicle: VehicleRecord, name: str) -> bool:
     return any(each.dismissal.id == name for camera in cameras for each in camera.dismissed)
 
 
-def remove_dismissal(vehicle: VehicleRecord, name: str) -> None:
+def alert_again(vehicle: VehicleRecord, name: str) -> None:
+    """Forgets the dismissal and the driver's thing of that name."""
+    remove_thing(vehicle, name)
     for camera in vehicle.cameras.values():
         for each in [each for each in camera.dismissed if each.dismissal.id == name]:
             camera.dismissed.remove(each)

@@ -4,13 +4,14 @@ import json
 import logging
 import warnings
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
 from onnx import TensorProto, helper
 
 from leftbehind.models import registry
-from leftbehind.models.catalogue import Network
+from leftbehind.models.catalogue import SHIPPED, Network
 from leftbehind.models.labels import LABELS
 from leftbehind.vision.portrait import SIDE
 
@@ -19,6 +20,15 @@ _ONNX_TYPES = {"I8": TensorProto.INT8, "F32": TensorProto.FLOAT}
 
 
 def export(network: Network, folder: Path) -> None:
+    # Tracing takes many seconds, and a graph depends only on where its weights lie.
+    shipped = network.weights(SHIPPED)
+    if shipped.exists() and _layout(shipped) == _layout(network.weights(folder)):
+        _save(network.graph(SHIPPED).read_bytes(), network.graph(folder))
+    else:
+        trace(network, folder)
+
+
+def trace(network: Network, folder: Path) -> None:
     module = registry.load(network, folder)
     model = _traced(network, module)
     _link_weights(model.graph, network.weights(folder))
@@ -30,9 +40,20 @@ def export(network: Network, folder: Path) -> None:
     if network == Network.YOLO:
         facts["names"] = repr(dict(enumerate(LABELS)))
     helper.set_model_props(model, facts)
-    unfinished = network.graph(folder).with_suffix(".part")
-    unfinished.write_bytes(model.SerializeToString())
-    unfinished.replace(network.graph(folder))
+    _save(model.SerializeToString(), network.graph(folder))
+
+
+def _save(graph: bytes, path: Path) -> None:
+    unfinished = path.with_suffix(".part")
+    unfinished.write_bytes(graph)
+    unfinished.replace(path)
+
+
+def _layout(weights: Path) -> tuple[int, dict[str, Any]]:
+    """The length of a safetensors file's header, and that header."""
+    with weights.open("rb") as file:
+        length = int.from_bytes(file.read(8), "little")
+        return length, json.loads(file.read(length))
 
 
 def _traced(network: Network, module: torch.nn.Module) -> onnx.ModelProto:
@@ -66,9 +87,7 @@ def _traced(network: Network, module: torch.nn.Module) -> onnx.ModelProto:
 
 def _link_weights(graph: onnx.GraphProto, weights: Path) -> None:
     """Replaces each weight in the graph with a reference to its bytes in the safetensors file."""
-    with weights.open("rb") as file:
-        header_length = int.from_bytes(file.read(8), "little")
-        header = json.loads(file.read(header_length))
+    header_length, header = _layout(weights)
 
     def link(name: str, alias: str) -> TensorProto:
         start, end = header[name]["data_offsets"]

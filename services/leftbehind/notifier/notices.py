@@ -34,7 +34,8 @@ class Teller:
             # Until the opening, there is no driver and no passenger to look for.
             if notice != "staff" and not record.HasField("opening"):
                 continue
-            told = _told(case, notice)
+            usable = self._usable_channels(notice, record, vehicle)
+            told = _told(case, notice, counts_unsent=not usable)
             news = [
                 number
                 for number, item in numbered(case)
@@ -47,23 +48,30 @@ class Teller:
             if news and notice == "passenger" and now < calm_time:
                 again_time = calm_time
             elif news:
-                self._queue(transaction, record, vehicle, notice, news, now)
+                self._queue(transaction, record, usable, notice, news, now)
         if case.link.token:
             self._update_link(record)
         return again_time
+
+    def _usable_channels(
+        self, notice: str, record: RideRecord, vehicle: VehicleRecord
+    ) -> list[str]:
+        rules, addresses = self._rules, addressee(notice, record, vehicle)
+        return [name for name in rules.channels_for(notice) if rules.url_for(name, addresses)]
 
     def _queue(
         self,
         transaction: Transaction,
         record: RideRecord,
-        vehicle: VehicleRecord,
+        usable: list[str],
         notice: str,
         numbers: list[int],
         now: float,
     ) -> None:
         rules, case = self._rules, record.case
-        channels, addresses = rules.channels_for(notice), addressee(notice, record, vehicle)
-        usable = [name for name in channels if rules.url_for(name, addresses)]
+        channels = rules.channels_for(notice)
+        # The console's clock may be ahead, and an answer must not pass for newer than its notice.
+        now = max(now, *(case.items[number - 1].answer_time for number in numbers))
         for name in usable:
             delivery = case.deliveries.add(id=uuid.uuid4().hex, notice=notice, receiver=name)
             delivery.items[:], delivery.queue_time = numbers, now
@@ -83,6 +91,11 @@ class Teller:
 
     def _update_link(self, record: RideRecord) -> None:
         link, told = record.case.link, _told(record.case, "passenger")
+        for each in record.case.deliveries:
+            # However long the mail took to get out.
+            if each.notice == "passenger" and not each.is_superseded:
+                end_time = each.attempt_time + 3600 * self._rules.passenger.link_hours
+                link.expire_time = max(link.expire_time, end_time)
         link.items[:] = [
             number
             for number, item in numbered(record.case)
@@ -91,10 +104,11 @@ class Teller:
         ]
 
 
-def _told(case: Case, notice: str) -> set[int]:
+def _told(case: Case, notice: str, counts_unsent: bool = True) -> set[int]:
     told = set()
     for each in case.deliveries:
         is_void = each.is_superseded or each.progress == cases.PROGRESS_DROPPED
+        is_void |= each.progress == cases.PROGRESS_UNSENT and not counts_unsent
         if each.notice == notice and not is_void:
             # An answer that is changed, and changed back, is news again.
             since = {

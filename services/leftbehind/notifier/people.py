@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
-from concurrent.futures import Executor
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 from leftbehind.alerts.addressees import addressee, passengers_link
+from leftbehind.alerts.loading import missing_link
 from leftbehind.alerts.rules import Rules
 from leftbehind.alerts.texts import Texts
 from leftbehind.fleet.store import find_vehicle
@@ -39,12 +40,12 @@ def _send(url: str, title: str, body: str, pictures: Sequence[bytes]) -> None:
 
 
 class Messenger:
-    def __init__(self, context: Context, rules: Rules, texts: Texts, threads: Executor) -> None:
-        """`threads` must be enough for every channel at once."""
+    def __init__(self, context: Context, rules: Rules, texts: Texts) -> None:
         self._context = context
         self._rules = rules
         self._texts = texts
-        self._threads = threads
+        # A thread that hangs is lost to its own channel alone.
+        self._threads = {name: ThreadPoolExecutor(AT_ONCE_A_CHANNEL) for name in rules.channels}
         # Decoding the largest photo takes over half a gigabyte.
         self._decoding = asyncio.Semaphore(1)
         self._receivers = {name: Receiver(name, AT_ONCE_A_CHANNEL) for name in rules.channels}
@@ -64,7 +65,12 @@ class Messenger:
         )
 
     def problems(self) -> list[str]:
-        return [receiver.problem for receiver in self._receivers.values()]
+        lacking = missing_link(self._rules, self._context.settings)
+        return [lacking, *(receiver.problem for receiver in self._receivers.values())]
+
+    def close(self) -> None:
+        for threads in self._threads.values():
+            threads.shutdown(wait=False, cancel_futures=True)
 
     async def _deliver(self, notice: Notice, transaction: Transaction) -> None:
         try:
@@ -102,7 +108,7 @@ class Messenger:
         with self._receivers[delivery.receiver].turn():
             pictures = await self._pictures(record, notice, list(named.values()))
             await asyncio.get_running_loop().run_in_executor(
-                self._threads, _send, url, title, body, pictures
+                self._threads[delivery.receiver], _send, url, title, body, pictures
             )
         return Attempt(progress=cases.PROGRESS_DELIVERED, items=named)
 

@@ -13,10 +13,10 @@ from leftbehind.fleet.store import changing_vehicle
 from leftbehind.notifier.notices import Teller
 from leftbehind.notifier.vehicles import add_stand_in, cameras_wanting_stand_in, learn_from
 from leftbehind.results import RANKING, reason_name, verdict_name
-from leftbehind.rides.case import follow_verdict
 from leftbehind.rides.deletion import delete_photos, forget_ride, note_spare_photos
 from leftbehind.rides.deliveries import log_verdict_queued, take_attempt
 from leftbehind.rides.examples import is_in_sample
+from leftbehind.rides.findings import follow_findings
 from leftbehind.rides.policy import Policy
 from leftbehind.rides.pulls import ask_for_retake
 from leftbehind.rides.record import add_analysis
@@ -117,6 +117,8 @@ class Reviewer:
         record.ClearField("late_time")
         if not says_the_same(verdict, record.result):
             self._announce(transaction, record, verdict, now)
+        else:
+            follow_findings(record, verdict, now)
         if record.HasField("opening"):
             learn_from(transaction, vehicle, record, verdict, now)
         for view in record.views.values():
@@ -135,7 +137,7 @@ class Reviewer:
         if verdict.revision == 1 and (seconds := _deciding_seconds(record, now)) is not None:
             record.deciding_seconds = seconds
         record.is_sampled = is_in_sample(record.ride_id, self._policy.keep_clear_share)
-        follow_verdict(record, now)
+        follow_findings(record, verdict, now)
         transaction.publish(RESULTS, verdict, results_kept_seconds(self._policy.keep_rides_seconds))
         # A cancellation is news only to those who have had an alert.
         if verdict.verdict != VERDICT_CANCELLED or verdict.revision > 1:

@@ -1,15 +1,14 @@
 """The notifier service: its gRPC API, and its consumers of analyses, reviews and alerts."""
 
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from functools import partial
 from typing import Any
 
 from leftbehind.alerts.loading import load_alerts
 from leftbehind.notifier import mqtt, webhook
 from leftbehind.notifier.notices import Teller
-from leftbehind.notifier.people import AT_ONCE_A_CHANNEL, Messenger
+from leftbehind.notifier.people import Messenger
 from leftbehind.notifier.review import Reviewer
 from leftbehind.notifier.vehicles import take_search
 from leftbehind.rides.deletion import rides_with_spare_photos
@@ -19,7 +18,6 @@ from leftbehind.rides.store import get_ride
 from leftbehind.runtime.consumer import Subscription
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.credentials import webhook_secret
-from leftbehind.runtime.errors import SetupError
 from leftbehind.runtime.pacing import repeat
 from leftbehind.runtime.rpc import CallContext
 from leftbehind.runtime.service import Service
@@ -68,16 +66,9 @@ async def open_service(context: Context) -> AsyncIterator[Service]:
         keep_clear_share=settings.keep_clear_share,
     )
     rules, texts = load_alerts(settings.alerts_file, settings.texts_file)
-    if rules.channels_for("passenger") and settings.link_url is None:
-        raise SetupError(
-            "alerts to passengers need the setting link_url, for the page on which they answer. "
-            "To tell no passenger, put `via = []` under [passenger]"
-        )
     async with AsyncExitStack() as stack:
         channels = await _fleets_channels(settings, stack)
-        threads = ThreadPoolExecutor(AT_ONCE_A_CHANNEL * max(1, len(rules.channels)))
-        stack.callback(threads.shutdown, wait=False)
-        messenger = Messenger(context, rules, texts, threads)
+        messenger = stack.enter_context(closing(Messenger(context, rules, texts)))
         teller = Teller(rules, makes_links=settings.link_url is not None)
         reviewer = Reviewer(context, policy, [channel.stream for channel in channels], teller)
         yield Service(

@@ -1,5 +1,6 @@
-"""A ride's case: how verdicts, staff and the passenger change it. No I/O and no clock."""
+"""A ride's case: how staff and the passenger change it. No I/O and no clock."""
 
+import zlib
 from collections.abc import Iterator
 
 from leftbehind.models.labels import LABELS, PERSON
@@ -18,7 +19,6 @@ from leftbehind.v1.case_pb2 import (
     ItemState,
 )
 from leftbehind.v1.record_pb2 import RideRecord
-from leftbehind.v1.result_pb2 import VERDICT_ITEMS, Item
 
 KINDS = tuple(label for label in LABELS if label != PERSON)
 STATES = {
@@ -32,7 +32,6 @@ MAX_NAME, MAX_NOTE, MAX_REPORTS = 80, 1000, 20
 # Views, answers and other acts each have this much of the history, so none crowds another out.
 MAX_VIEWS, MAX_ANSWERS, MAX_ACTS = 200, 40, 400
 SAME_VISIT_SECONDS = 600
-SAME_PLACE = 0.3
 
 
 def state_name(state: "ItemState.ValueType") -> str:
@@ -53,6 +52,17 @@ def item_numbered(case: Case, number: int) -> CaseItem:
     return case.items[number - 1]
 
 
+def stamp_of(item: CaseItem) -> str:
+    """Changes with anything that a page shows of the item."""
+    shown = item.state, item.label, item.name, item.answer, item.after_blob_key, box_of(item.seen)
+    return f"{zlib.crc32(repr(shown).encode()):08x}"
+
+
+def check_as_shown(item: CaseItem, stamp: str) -> None:
+    if stamp != stamp_of(item):
+        raise ConflictError("this item has just changed, so nothing was done: look at it again")
+
+
 def ride_time(record: RideRecord) -> float:
     """When the ride ended, as nearly as the servers know."""
     return min(filter(None, (record.first_after_time, record.end_time)), default=record.create_time)
@@ -66,59 +76,6 @@ def case_photos(case: Case) -> set[str]:
 
 def last_change_time(case: Case) -> float:
     return max((item.change_time for item in case.items), default=0)
-
-
-def follow_verdict(record: RideRecord, now: float) -> None:
-    """Takes a new revision. What staff have decided stands, whatever that says."""
-    case = record.case
-    unmatched = [(number, item) for number, item in numbered(case) if not item.is_reported]
-    # A photo with a person in it is not kept, so its items make no case.
-    views = [view for view in record.result.cameras if view.result.verdict == VERDICT_ITEMS]
-    found = [seen for view in views for seen in view.result.items]
-    for is_same in (_is_in_same_place, _is_same_kind):
-        for seen in list(found):
-            if match := next((each for each in unmatched if is_same(record, each[1], seen)), None):
-                unmatched.remove(match)
-                found.remove(seen)
-                _see(record, *match, seen, now)
-    for seen in found:
-        _see(record, len(case.items) + 1, case.items.add(), seen, now)
-    for number, item in unmatched:
-        # A better before photo shows that it was there already.
-        before = record.views[item.seen.camera].before if item.seen.camera in record.views else None
-        item.owner_uncertain |= before is None or before.blob_key != item.before_blob_key
-        if item.state == ITEM_STATE_OPEN and item.answer != cases.ANSWER_MINE:
-            item.state = ITEM_STATE_WITHDRAWN
-            log_act(case, now, "", cases.ACT_DECIDED, number, state_name(item.state))
-    if record.result.verdict == VERDICT_ITEMS and not case.photo_time:
-        case.photo_time = max(view.pair_time for view in record.views.values())
-
-
-def _is_in_same_place(record: RideRecord, item: CaseItem, seen: Item) -> bool:
-    # Whatever a retake shows in the place of a quiet thing has been found to be another.
-    if item.state in QUIET and item.after_blob_key != record.views[seen.camera].after.blob_key:
-        return False
-    return item.seen.camera == seen.camera and box_of(item.seen).iou(box_of(seen)) >= SAME_PLACE
-
-
-def _is_same_kind(_record: RideRecord, item: CaseItem, seen: Item) -> bool:
-    is_undecided = item.state in (ITEM_STATE_OPEN, ITEM_STATE_WITHDRAWN)
-    return is_undecided and (item.seen.camera, item.seen.label) == (seen.camera, seen.label)
-
-
-def _see(record: RideRecord, number: int, item: CaseItem, seen: Item, now: float) -> None:
-    view = record.views[seen.camera]
-    item.owner_uncertain, item.find_time = record.result.owner_uncertain, now
-    if item.state not in (cases.ITEM_STATE_UNSPECIFIED, ITEM_STATE_OPEN, ITEM_STATE_WITHDRAWN):
-        return
-    if item.state != ITEM_STATE_OPEN:
-        log_act(record.case, now, "", cases.ACT_FOUND, number)
-    if item.label == item.seen.label:
-        item.label = seen.label
-    item.seen.CopyFrom(seen)
-    item.state = ITEM_STATE_OPEN
-    item.before_blob_key, item.after_blob_key = view.before.blob_key, view.after.blob_key
-    item.width, item.height = view.result.width, view.result.height
 
 
 def decide_item(
@@ -178,8 +135,14 @@ def note_view(case: Case, user: str, now: float) -> None:
         log_act(case, now, user, cases.ACT_VIEWED)
 
 
+def can_resend(case: Case) -> bool:
+    return any(case.items[number - 1].state in UNRETURNED for number in case.link.items)
+
+
 def ask_to_resend(case: Case, user: str, now: float) -> None:
     """The passenger is told again, and the old link stops working."""
+    if not can_resend(case):
+        raise ConflictError("there is nothing to tell the passenger again")
     case.ClearField("link")
     for delivery in case.deliveries:
         delivery.is_superseded |= delivery.notice == "passenger"

@@ -71,7 +71,6 @@ def _counts(record: RideRecord) -> Counter[tuple[int, str]]:
         names.append(f"time:verdict:{_step(record.deciding_seconds)}")
     states = {item.state for item in case.items if not item.is_reported}
     if states := states - {cases.ITEM_STATE_WITHDRAWN}:
-        names.append("alerts")
         if cases.ITEM_STATE_OPEN not in states:
             names.append("alerts:reviewed")
         if states == {cases.ITEM_STATE_DISMISSED}:

@@ -38,8 +38,9 @@ def has_examples(record: RideRecord) -> bool:
 
 
 def lessons(record: RideRecord) -> Iterator[Lesson]:
-    """A ride with no vehicle has none, since it could not be kept aside with its vehicle."""
-    if not record.opening.vehicle_id:
+    """A ride with no vehicle could not be kept aside, and a miss with no box may lie anywhere."""
+    every = record.case.items
+    if not record.opening.vehicle_id or any(_is_real(i) and not i.seen.outline for i in every):
         return
     pairs: dict[tuple[str, str, str], list[CaseItem]] = {}
     for item in record.case.items:
@@ -53,6 +54,9 @@ def lessons(record: RideRecord) -> Iterator[Lesson]:
         is_current = view is not None and keys == [view.before.blob_key, view.after.blob_key]
         seen = view.result if view is not None and is_current else PairResult()
         if {*keys} <= {*record.blob_keys} and (example := _example(items, seen)) is not None:
+            # Those that were decided on another take may show in this one too.
+            others = (i.seen for i in every if i.seen.camera == camera and i not in items)
+            example.undecided.extend(others)
             example.id = f"{ride_tag(record.ride_id)[:16]}-{index}"
             example.vehicle_id = record.opening.vehicle_id
             yield Lesson(camera, keys[0], keys[1], example)
@@ -63,8 +67,7 @@ def _example(items: list[CaseItem], seen: PairResult) -> Example | None:
     # A report that was taken back says nothing of the model.
     false = [i for i in items if i.state == cases.ITEM_STATE_DISMISSED and not i.is_reported]
     undecided = [item.seen for item in items if item not in real and item not in false]
-    # A miss with no box lies anywhere in the photo.
-    if (items and not real and not false) or any(not item.seen.outline for item in real):
+    if items and not real and not false:
         return None
     if any(item.is_reported for item in real):
         source, kind = "missed", "added-boxes"

@@ -32,8 +32,9 @@ class Span:
 
 
 def folded(vehicle_id: str) -> str:
-    """So that "Cab 7", as it is said on the phone, finds cab-7."""
-    return re.sub(r"[\W_]", "", vehicle_id.casefold()) or vehicle_id
+    """So that "Cab 7", as it is said on the phone, finds cab-7, but 1-12 does not find 11-2."""
+    parts = re.findall(r"[0-9]+|[^\W\d_]", vehicle_id.casefold())
+    return re.sub(r"(?<![0-9])-|-(?![0-9])", "", "-".join(parts)) or vehicle_id
 
 
 def cases_index(state: str = "", vehicle_id: str = "", label: str = "") -> str:
@@ -81,8 +82,6 @@ def follow_indexes(transaction: Transaction, old: RideRecord, new: RideRecord) -
 
 
 def _entries(record: RideRecord) -> set[tuple[str, str]]:
-    if not record.HasField("result"):
-        return set()
     vehicle_id = record.opening.vehicle_id
     indexes = [
         cases_index(*filters)

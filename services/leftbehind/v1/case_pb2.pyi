@@ -341,8 +341,11 @@ class Case(google.protobuf.message.Message):
     DELIVERIES_FIELD_NUMBER: builtins.int
     LINK_FIELD_NUMBER: builtins.int
     PHOTO_TIME_FIELD_NUMBER: builtins.int
+    FOLLOWED_FIELD_NUMBER: builtins.int
     photo_time: builtins.float
     """When the last photo came of the first verdict that had items."""
+    followed: builtins.int
+    """A checksum of the findings that it last followed."""
     @property
     def items(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[Global___CaseItem]:
         """Numbered from 1. None is ever taken out."""
@@ -361,8 +364,9 @@ class Case(google.protobuf.message.Message):
         deliveries: collections.abc.Iterable[Global___Delivery] | None = ...,
         link: Global___Link | None = ...,
         photo_time: builtins.float = ...,
+        followed: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["link", b"link"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["deliveries", b"deliveries", "history", b"history", "items", b"items", "link", b"link", "photo_time", b"photo_time"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["deliveries", b"deliveries", "followed", b"followed", "history", b"history", "items", b"items", "link", b"link", "photo_time", b"photo_time"]) -> None: ...
 
 Global___Case: typing_extensions.TypeAlias = Case

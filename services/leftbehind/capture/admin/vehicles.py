@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 
-from leftbehind.fleet.dismissals import erase_close_ups
+from leftbehind.fleet.dismissals import MAX_DISMISSALS, erase_close_ups
 from leftbehind.fleet.setup import MAX_THINGS
 from leftbehind.fleet.store import changing_vehicle, find_vehicle, rides_held, vehicle_ids
 from leftbehind.rides.store import is_erased
@@ -55,6 +55,9 @@ async def add_vehicle(
             if name not in vehicle.cameras:
                 vehicle.cameras[name].CopyFrom(old)
             camera = vehicle.cameras[name]
+            held = {each.dismissal.id for each in camera.dismissed}
+            camera.dismissed.extend([d for d in old.dismissed if d.dismissal.id not in held])
+            del camera.dismissed[MAX_DISMISSALS:]
             if not camera.url:
                 camera.url, camera.trigger = old.url, old.trigger
             if not camera.zones and old.zones:

@@ -19,6 +19,11 @@ if (!hasZone()) {
 if (matchMedia("(max-width: 32rem)").matches) {
   document.querySelector("[data-fold]")?.removeAttribute("open");
 }
+// A photo can be damaged, or have been deleted since the page was made.
+const markBroken = (image) => image.closest?.(".stage")?.classList.add("broken");
+document.addEventListener("error", ({ target }) => markBroken(target), true);
+[...document.images].filter((image) => image.complete && !image.naturalWidth).forEach(markBroken);
+
 enableKeys();
 sendFormsInPlace();
 keepLive();

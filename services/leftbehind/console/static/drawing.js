@@ -40,7 +40,7 @@ export function enableDrawing() {
 
   function hold(points) {
     active.value = points.join(" ");
-    draw();
+    active.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   function mark(point) {
@@ -57,10 +57,18 @@ export function enableDrawing() {
 
   const takeBack = () => hold(pointsIn(active).slice(0, -1));
 
-  canvas?.addEventListener("click", ({ clientX, clientY }) => {
+  function pointOf({ clientX, clientY }) {
     const { left, top, width, height } = canvas.getBoundingClientRect();
-    cross = [(100 * (clientX - left)) / width, (100 * (clientY - top)) / height].map(onPicture);
-    mark(cross);
+    return [(100 * (clientX - left)) / width, (100 * (clientY - top)) / height].map(onPicture);
+  }
+
+  let pressed;
+  canvas?.addEventListener("pointerdown", (event) => (pressed = pointOf(event)));
+  canvas?.addEventListener("click", (event) => {
+    cross = pointOf(event);
+    const isDrag = pressed?.every((value, axis) => Math.abs(value - cross[axis]) > SNAP);
+    if (isDrag && active.dataset.corners === "box") hold([pressed, cross]);
+    else mark(cross);
   });
   canvas?.addEventListener("keydown", (event) => {
     if (event.key in ARROWS) {

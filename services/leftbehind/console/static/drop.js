@@ -1,6 +1,6 @@
 // Takes photos that are dropped anywhere on the page, and compares them once there are two.
 
-import { say } from "./forms.js";
+import { say } from "./server.js";
 
 export function enableDrop(form) {
   const inputs = [...form.querySelectorAll("input[type=file]")];

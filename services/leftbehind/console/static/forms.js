@@ -1,41 +1,48 @@
 // Sends forms without leaving the page, so that a refusal loses nothing that was typed or drawn.
 
-export function say(id, text) {
-  const banner = document.getElementById(id);
-  banner.textContent = text;
-  banner.hidden = !text;
+import { showInPlace } from "./live.js";
+import { call, say } from "./server.js";
+import { inTurn, leave } from "./turns.js";
+
+const unsaved = new Set();
+const complain = (error) => say("problem", error.message);
+
+async function goTo(address) {
+  const isSameCase = new URL(address, location).pathname === location.pathname;
+  if (isSameCase && document.querySelector("[data-swap]")) return showInPlace(address);
+  leave();
+  location.replace(address);
 }
 
-export async function call(address, options = {}) {
-  let response;
-  try {
-    const headers = { "x-requested-with": "fetch" };
-    response = await fetch(address, { ...options, headers, signal: AbortSignal.timeout(30000) });
-  } catch {
-    throw new Error("The console does not answer. Check your connection, or reload the page.");
-  }
-  if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({}));
-  throw new Error(error ?? `The console answered ${response.status}. Try again, or reload the page.`);
+async function send(form, submitter) {
+  const body = new URLSearchParams(new FormData(form, submitter));
+  const answer = await (await call(form.action, { method: "POST", body })).json();
+  unsaved.delete(form);
+  if (form.id === "note") form.reset();
+  if (form.contains(document.activeElement)) document.activeElement.blur();
+  await goTo(answer.location);
 }
 
 export function sendFormsInPlace() {
-  let isSending = false;
-  document.addEventListener("submit", async (event) => {
-    const form = event.target;
+  document.addEventListener("submit", (event) => {
+    const { target: form, submitter } = event;
     if (form.method !== "post" || "plain" in form.dataset) return;
     event.preventDefault();
-    if (isSending) return;
-    const body = new URLSearchParams(new FormData(form, event.submitter));
-    isSending = true;
-    form.ariaBusy = "true";
-    try {
-      const { location: next } = await (await call(form.action, { method: "POST", body })).json();
-      location.replace(next);
-    } catch (error) {
-      say("problem", error.message);
-      isSending = false;
-      form.ariaBusy = null;
+    inTurn(() => send(form, submitter), complain);
+  });
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("[data-swap] a.item");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    inTurn(() => showInPlace(link.href), complain);
+  });
+  document.addEventListener("input", ({ target }) => {
+    if (target.form?.matches("[data-guard]")) unsaved.add(target.form);
+  });
+  addEventListener("beforeunload", (event) => {
+    const isChanged = (field) => field.matches("input") && field.value !== field.defaultValue;
+    if ([...unsaved].some((form) => form.isConnected && [...form.elements].some(isChanged))) {
+      event.preventDefault();
     }
   });
 }

@@ -1,9 +1,18 @@
-// Keeps the parts that have data-live as the server would now render them.
+// Keeps a page as the server would now render it. A part with data-live is mended child by child,
+// and one with data-swap is replaced whole.
 
-import { call, say } from "./forms.js";
+import { call, say } from "./server.js";
+import { inTurn, turn } from "./turns.js";
+import { enableViewer } from "./viewer.js";
 
 const PAUSE_MS = 2000;
 const HIDDEN_PAUSE_MS = 15000;
+// So that a key that was meant for the case as it was does not decide it as it is.
+const NOTICING_MS = 1000;
+
+const partsOf = (page, kind) => [...page.querySelectorAll(`[data-${kind}]`)];
+// As they came, before anything was typed, opened or slid.
+const rendered = new Map(partsOf(document, "swap").map((part) => [part.id, part.outerHTML]));
 
 // Children that have not changed stay as they are, so their pictures and the focus do too.
 function update(part, fresh) {
@@ -22,17 +31,49 @@ function update(part, fresh) {
   }
 }
 
-async function refresh(parts) {
-  const response = await call(parts[0].dataset.live || location.href);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!page.getElementById(parts[0].id)) throw new Error("Reload the page to sign in again.");
-  for (const part of parts) update(part, page.getElementById(part.id));
-  if (page.title) document.title = page.title;
+function swap(part, fresh) {
+  if (rendered.get(part.id) === fresh.outerHTML) return false;
+  rendered.set(part.id, fresh.outerHTML);
+  part.replaceWith(fresh);
+  fresh.querySelectorAll("[data-viewer]").forEach(enableViewer);
+  return true;
+}
+
+async function load(address) {
+  const page = new DOMParser().parseFromString(await (await call(address)).text(), "text/html");
+  if (!page.querySelector("[data-live]")) throw new Error("Reload the page to sign in again.");
+  return page;
+}
+
+// True if a part was swapped.
+function show(page) {
+  document.title = page.title;
+  for (const part of partsOf(document, "live")) update(part, page.getElementById(part.id));
+  return partsOf(document, "swap").filter((part) => swap(part, page.getElementById(part.id))).length > 0;
+}
+
+export async function showInPlace(address) {
+  show(await load(address));
+  history.replaceState(null, "", address);
+  say("problem", "");
+  say("changed", "");
+}
+
+async function refresh() {
+  const { count } = turn;
+  const page = await load(document.querySelector("[data-address]")?.dataset.address ?? location.href);
+  if (turn.isBusy || turn.count !== count || !show(page)) return;
+  say("changed", "This case has just changed.");
+  await inTurn(async () => {
+    await new Promise((resolve) => setTimeout(resolve, NOTICING_MS));
+    turn.waiting = [];
+  });
 }
 
 export function keepLive() {
-  const parts = [...document.querySelectorAll("[data-live]")];
-  if (!parts.length) return;
+  if (!document.querySelector("[data-live]")) return;
+  // The inbox's title counts its cases, but a case that nobody sees must not count as viewed.
+  const isCase = Boolean(document.querySelector("#log"));
   let timer;
   const schedule = (milliseconds) => {
     clearTimeout(timer);
@@ -40,7 +81,7 @@ export function keepLive() {
   };
   async function round() {
     try {
-      await refresh(parts);
+      if (!turn.isBusy && !(isCase && document.hidden)) await refresh();
       say("offline", "");
     } catch (error) {
       say("offline", `This page is not up to date. ${error.message}`);

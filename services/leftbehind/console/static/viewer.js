@@ -6,11 +6,15 @@ export function enableViewer(viewer) {
   viewer.querySelector("[data-outlines]")?.addEventListener("click", ({ currentTarget }) => {
     currentTarget.ariaPressed = String(!viewer.classList.toggle("bare"));
   });
+  const picture = stage.querySelector("img");
+  const fit = () => stage.style.setProperty("--aspect", picture.naturalWidth / picture.naturalHeight);
+  picture.decode().then(fit, () => {});
   if (!slider) return;
 
   const show = (percent) => {
     slider.value = percent;
     stage.style.setProperty("--split", `${slider.value}%`);
+    stage.dataset.split = slider.value;
   };
   show(slider.value);
   slider.addEventListener("input", () => show(slider.value));
