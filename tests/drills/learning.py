@@ -14,25 +14,33 @@ from leftbehind.training.example_sets import write_set
 from leftbehind.training.labelled import LabelledPair
 from leftbehind.training.materials import read_materials
 from leftbehind.v1.example_pb2 import Example
+from leftbehind.v1.result_pb2 import VERDICT_CLEAR
 from leftbehind.vision.photos import encode_jpeg, resize
 from leftbehind.vision.regions import bounds, grown, trace
 from leftbehind.vision.types import Size
 from tests.support.up import leftbehind
 
 
-def learning(folder, materials, rides_each=12, minutes=10):
-    """Each cabin is a vehicle, with a screen whose advert changes during two rides in three."""
+def learning(folder, materials, rides_each=24, minutes=10, pairs=None):
+    """Each cabin is a vehicle, with a screen whose advert changes during two rides in three.
+
+    `pairs` is a folder of labelled pairs, which show what the new model has forgotten.
+    """
     materials, pipeline = read_materials(Path(materials)), Pipeline()
     examples = (
         _as_staff_would_decide(f"{vehicle}-{ride}", _ride(materials, vehicle, ride), pipeline)
         for vehicle in range(len(materials.cabins))
         for ride in range(rides_each)
     )
-    counts = write_set(folder / "set", examples)
+    counts = write_set(folder / "set", filter(None, examples))
     command = "learn", folder / "set", "--out", folder / "model", f"--minutes={minutes}", "--json"
     done = leftbehind(*command, timeout=None)
     assert done.returncode == 0, done.stderr
-    return {"examples": dict(counts)} | json.loads(done.stdout)
+    figures = {"examples": dict(counts)} | json.loads(done.stdout)
+    for name, model in (("old", "default"), ("new", folder / "model")) if pairs else ():
+        scored = leftbehind("eval", pairs, "--model", model, "--json")
+        figures[f"{name}, on the other pairs"] = json.loads(scored.stdout)["all"]
+    return figures
 
 
 def _ride(materials, vehicle, number):
@@ -75,6 +83,9 @@ def _as_staff_would_decide(name, pair, pipeline):
         example.source, example.kind = "missed", "added-boxes"
         box = bounds(grown(pair.mask > 0, 5))
         example.added.append(item_of(trace(np.ones((8, 8), bool), box), 1))
-    else:
+    elif result.items or result.verdict == VERDICT_CLEAR:
         example.source = "dismissed" if result.items else "clear"
+    else:
+        # Nobody says anything of an inconclusive ride.
+        return None
     return example
