@@ -13,8 +13,9 @@ KINDS ?= slim cpu cuda
 demo: redis .venv/serve.installed
 	$(BIN)/leftbehind demo
 
+# The tests share the cores, where a pool of threads would only spin.
 test: redis lint tools
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 # Such as: make drill NAME=kills WITH="number=500 workers=4"
 drill: redis .venv/dev.installed tools

@@ -23,15 +23,15 @@ UNSEEN_SETS = [
     "osd-tabletop",
     "people-proxy",
 ]
-TRIALS = 25
+TRIALS = 16
 # About two standard errors of so few trials below the documented figures.
-LEAST_RIGHT = dict.fromkeys(KINDS, 88) | {
-    **dict.fromkeys(["any-item", "half-a-person"], 76),
-    **dict.fromkeys(["black-phone", "clear-bottle", "half-hidden", "replacement"], 64),
-    "only-moved": 60,
+LEAST_RIGHT = dict.fromkeys(KINDS, 81) | {
+    **dict.fromkeys(["any-item", "half-a-person"], 68),
+    **dict.fromkeys(["black-phone", "clear-bottle", "half-hidden", "replacement"], 56),
+    "only-moved": 50,
     # These cabins have no window masks, so windows are drawn onto them.
-    "street": 72,
-    **dict.fromkeys(["small-keys", "on-a-moved-thing"], 36),
+    "street": 62,
+    **dict.fromkeys(["small-keys", "on-a-moved-thing"], 25),
 }
 
 

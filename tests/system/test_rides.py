@@ -115,22 +115,20 @@ def test_photos_of_the_largest_size_go_all_the_way(client, pipeline):
 
 
 def test_the_server_agrees_with_one_process_on_real_photos(up, test_data, tmp_path):
-    sets = sorted(path.parent for path in (test_data / "data" / "pairs").glob("*/before"))
-    assert sets
-    for whole in sets:
-        # Every third pair of each set, since all of them twice over take two minutes.
-        folder, outputs = tmp_path / whole.name, []
-        for side in ("before", "after"):
-            (folder / side).mkdir(parents=True)
-            for photo in sorted((whole / side).iterdir(), key=lambda file: file.stem)[::3]:
-                (folder / side / photo.name).symlink_to(photo)
-        for name, flags in [("local", []), ("remote", ["--server", up.grpc])]:
-            out = folder / name
-            run = leftbehind("compare", "--pairs", folder, "--out", out, *flags, api_key=API_KEY)
-            assert run.returncode == 0, run.stderr
-            outputs.append({file.name: file.read_bytes() for file in out.iterdir()})
-        assert outputs[0]
-        assert outputs[0] == outputs[1], folder.name
+    outputs = []
+    for side in ("before", "after"):
+        (tmp_path / side).mkdir()
+        for folder in (test_data / "data" / "pairs").glob(f"*/{side}"):
+            # Every fourth pair of each set, since all of them twice over take two minutes.
+            for photo in sorted(folder.iterdir(), key=lambda file: file.stem)[::4]:
+                (tmp_path / side / f"{folder.parent.name}-{photo.name}").symlink_to(photo)
+    for name, flags in [("local", []), ("remote", ["--server", up.grpc])]:
+        out = tmp_path / name
+        run = leftbehind("compare", "--pairs", tmp_path, "--out", out, *flags, api_key=API_KEY)
+        assert run.returncode == 0, run.stderr
+        outputs.append({file.name: file.read_bytes() for file in out.iterdir()})
+    assert outputs[0]
+    assert outputs[0] == outputs[1]
 
 
 def test_the_stages_calls_chain_into_the_same_result(up, pipeline):

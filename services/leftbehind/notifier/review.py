@@ -130,7 +130,8 @@ class Reviewer:
     ) -> None:
         verdict.revision = record.result.revision + 1
         verdict.event_id = event_id(record, verdict)
-        verdict.decide_time.FromMicroseconds(int(now * 1e6))
+        # Never rounded up past `now`, which would put off what is due at the verdict.
+        verdict.decide_time.FromMicroseconds(math.ceil(now * 1e6) - 1)
         record.result.CopyFrom(verdict)
         for view in record.views.values():
             view.decided_blob_key = view.after.blob_key
