@@ -4,6 +4,7 @@ import base64
 import json
 from pathlib import Path
 
+from leftbehind.console.sessions import COOKIE
 from leftbehind.rides.store import ride_key
 from leftbehind.runtime.packing import pack
 from leftbehind.runtime.stage import stage_service
@@ -39,6 +40,21 @@ async def test_rides_messages_and_dead_letters_of_format_1_are_seen_through(runn
         ("seat 2", "phone", 1)
     }
     assert stored == alerts[-1]
+
+
+async def test_so_is_a_backup_with_a_case_a_dismissal_and_an_account(desk_with):
+    """This file must never change either."""
+    async with desk_with(keep_rides_seconds=3650 * 86400) as desk:
+        await desk.fleet.command("restore", Path(__file__).parent / "data" / "format-1-case.backup")
+        await desk.settled()
+        desk.web.cookies.delete(COOKIE)
+        await desk.post("/login", name="Kim", password="a long password")
+
+        assert await desk.listed(vehicle="cab-7", kind="bag", state="dismissed") == ["r"]
+        case, vehicle = await desk.page("/rides/r"), await desk.page("/vehicles/cab-7")
+        assert (await desk.web.get("/rides/r/items/1/picture")).status_code == 200
+    assert all(words in case for words in ("blue phone", "Passenger: mine", "on shelf 3"))
+    assert all(words in vehicle for words in ("dan@example.com", "Quiet until it goes"))
 
 
 async def test_a_field_from_a_later_release_stays_in_a_record(fleet, context):

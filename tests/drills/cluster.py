@@ -118,6 +118,8 @@ def _drill(namespace, folder, image, next_image, per_second):
     seconds["install"] = round(time.monotonic() - start_time)
     helm("test", RELEASE)
     kubectl("delete", "pod", f"{RELEASE}-test")
+    for page in ("8470/login", "8471/i/style.css"):
+        kubectl("exec", f"deployment/{RELEASE}-console", "--", "wget", "-qO-", f"127.0.0.1:{page}")
     at_first = lasting()
     namespace.start_fleet(per_second)
     time.sleep(15)

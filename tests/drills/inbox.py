@@ -2,12 +2,10 @@
 
 import asyncio
 import random
-import re
 import time
 from datetime import UTC, datetime
 from statistics import median
 
-import httpx
 import psutil
 
 from leftbehind.pipeline import Pipeline
@@ -20,6 +18,7 @@ from leftbehind.runtime.transaction import Transaction
 from leftbehind.samples import sample_pair
 from leftbehind.v1.record_pb2 import RideRecord
 from tests.drills.fleet import expect
+from tests.support.desk import signed_in
 from tests.support.up import Up
 from tests.support.webhook import API_KEY
 
@@ -64,7 +63,8 @@ def inbox(folder, number=100_000, vehicles=500, rounds=40):
     findings = [Pipeline().compare(*sample_pair(s)) for s in ("phone", "bag", "wallet-and-keys")]
     figures, stored = {}, 0
     with Up(folder, api_key=API_KEY, inference_runtime="onnx") as up, up.client() as client:
-        web = signed_in(up, client)
+        client.set_user("Ada", password := "a long password")
+        web = signed_in(up.site("console"), "Ada", password)
         for count in (number // 100, number // 10, number):
             rides = [
                 (f"ride-{n}", f"cab-{n % vehicles}", now - dice.uniform(0, 29 * 86400), finding)
@@ -83,14 +83,6 @@ def inbox(folder, number=100_000, vehicles=500, rounds=40):
             >> 20,
             "KB of Redis a case": round(up.redis().info()["used_memory"] / number / 1024, 1),
         }
-
-
-def signed_in(up, client):
-    client.set_user("Ada", password := "a long password")
-    web = httpx.Client(base_url=up.site("console"), timeout=600, trust_env=False)
-    token = re.search(r'name="token" value="(\w+)"', web.get("/login").text)[1]
-    web.post("/login", data={"token": token, "name": "Ada", "password": password})
-    return web
 
 
 async def _store(up, rides, dice):

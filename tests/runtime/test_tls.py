@@ -9,6 +9,7 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from leftbehind.capture.service import open_service
 from leftbehind.client import Client, ServerError, Tls
+from leftbehind.console import service as console
 from tests.support.certificates import Certificates
 from tests.support.services import serving
 from tests.support.up import leftbehind
@@ -97,3 +98,15 @@ def test_files_that_do_not_belong_together_are_explained(ours, tmp_path):
 
     assert (server.returncode, "belong together" in server.stderr) == (2, True)
     assert (client.returncode, "for TLS" in client.stderr) == (2, True)
+
+
+async def test_browsers_get_tls_and_a_secure_cookie_but_need_no_certificate(context, ours):
+    files = {"tls_cert_file": ours.cert, "tls_key_file": ours.key, "tls_client_ca_file": ours.ca}
+    async with (
+        serving(console.open_service, context, console_port=0, link_port=0, **files) as addresses,
+        httpx.AsyncClient(verify=ssl.create_default_context(cafile=ours.ca)) as browser,
+    ):
+        login = await browser.get(f"https://{addresses['console']}/login")
+        assert (await browser.get(f"https://{addresses['links']}/i/style.css")).status_code == 200
+
+    assert "; Secure" in login.headers["set-cookie"]

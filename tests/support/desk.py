@@ -126,5 +126,13 @@ async def running_desk(running, folder, alerts="", texts="", **settings):
         yield desk
 
 
+def signed_in(address, name, password):
+    """A client that has been through the login page."""
+    web = httpx.Client(base_url=address, timeout=600, trust_env=False)
+    token = re.search(r'name="token" value="(\w+)"', web.get("/login").text)[1]
+    web.post("/login", data={"token": token, "name": name, "password": password})
+    return web
+
+
 def _client(address):
     return httpx.AsyncClient(base_url=f"http://{address}", timeout=None, verify=False)
