@@ -1,10 +1,16 @@
 import os
 import signal
+import socket
 
+import pytest
+
+from leftbehind.launcher.stack import _reserved_ports
 from leftbehind.names import API_KEY_FILE
+from leftbehind.runtime.http import listen
+from leftbehind.runtime.settings import Settings
 from leftbehind.v1.result_pb2 import VERDICT_ITEMS
 from tests.support.cabins import pair_bytes
-from tests.support.up import Up, is_running, leftbehind
+from tests.support.up import Up, free_ports, is_running, leftbehind
 from tests.support.waiting import until
 
 
@@ -64,6 +70,15 @@ def test_a_service_that_cannot_start_ends_up_with_its_reason(tmp_path):
     assert "no model 'no-such-model'" in run.stderr
     assert "outage" not in run.stderr
     assert "Traceback" not in run.stderr
+
+
+def test_a_named_port_is_kept_from_others_but_not_from_its_service():
+    (port,) = free_ports(1)
+
+    with _reserved_ports(Settings(port=port)):
+        with socket.socket() as other, pytest.raises(OSError, match="in use"):
+            other.bind(("127.0.0.1", port))
+        listen("127.0.0.1", port).close()
 
 
 def test_a_missing_redis_server_is_explained(tmp_path, monkeypatch):

@@ -122,7 +122,7 @@ def test_a_score_that_would_not_be_fair_is_refused(count, learnt, named, cause):
 
 
 def test_the_report_says_when_the_new_model_finds_less(tmp_path):
-    old, new = ({"all": {"alerted": 100 - missed, "missed": missed}} for missed in (0, 5))
+    old, new = ({"all": {"found": 100 - missed, "missed": missed}} for missed in (0, 5))
 
     assert "Keep the old one" in Report(1, ["a"], {}, old, new).as_text(tmp_path)
     assert "Keep the old one" not in Report(1, ["a"], {}, new, old).as_text(tmp_path)

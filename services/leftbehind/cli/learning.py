@@ -17,7 +17,7 @@ from leftbehind.models.catalogue import Design, training_note
 from leftbehind.training.labelled import Case, find_cases
 from leftbehind.training.materials import labelled_materials
 
-SHOWN = ("alerted", "missed", "false_alarm", "unsure", "iou")
+SHOWN = ("found", "missed", "false_alarm", "unsure", "iou")
 # Below this, one pair is several points.
 FEW_PAIRS = 100
 
@@ -64,7 +64,7 @@ class Report:
         advice = []
         if "missed" not in old:
             advice.append("No pair aside has an item, so nothing shows that it still finds them.")
-        elif new["missed"] > old["missed"] or new["alerted"] < old["alerted"]:
+        elif new["missed"] > old["missed"] or new["found"] < old["found"]:
             advice.append("The new model finds fewer items. Keep the old one.")
         if new.get("false_alarm", 0) > old.get("false_alarm", 0):
             advice.append("The new model raises more false alarms.")

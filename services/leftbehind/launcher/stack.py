@@ -4,10 +4,11 @@ import asyncio
 import fcntl
 import json
 import os
+import socket
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
@@ -63,7 +64,7 @@ def running_stack(
     settings: Settings, on_ready: Callable[[str], None] = lambda _service: None
 ) -> Iterator[Stack]:
     """Enters once every service is ready. To keep them so, call `keep_running`."""
-    with _locked(settings.data_dir) as lock:
+    with _locked(settings.data_dir) as lock, _reserved_ports(settings):
         scratch_dir = Path(tempfile.mkdtemp(prefix="leftbehind-", dir=settings.scratch_dir))
         socket_path = scratch_dir / "redis.sock"
         (scratch_dir / _METRICS).mkdir()
@@ -103,6 +104,23 @@ def _locked(data_dir: Path) -> Iterator[int]:
         else:
             raise SetupError(f"another leftbehind is using {data_dir}")
         yield file.fileno()
+
+
+@contextmanager
+def _reserved_ports(settings: Settings) -> Iterator[None]:
+    """Keeps a child that asks for any free port from being given one that the user has named.
+
+    A socket that is bound for reuse, and does not listen, still lets the port's owner have it.
+    """
+    keys = (key for protocols in _KNOWN_PORTS.values() for key in protocols)
+    with ExitStack() as held:
+        for port in filter(None, (getattr(settings, key) for key in keys)):
+            holder = held.enter_context(socket.socket())
+            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            # If it is taken, its service says so.
+            with suppress(OSError):
+                holder.bind((_LOOPBACK, port))
+        yield
 
 
 def _with_free_console_ports(settings: Settings) -> Settings:
