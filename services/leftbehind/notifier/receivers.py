@@ -8,6 +8,7 @@ from leftbehind.rides.deliveries import verdict_delivery_id
 from leftbehind.runtime import metrics
 from leftbehind.runtime.consumer import Retries, Subscription
 from leftbehind.runtime.errors import DeliveryError, NotTriedError
+from leftbehind.runtime.streaks import FailureStreak
 from leftbehind.runtime.streams import REVIEWS, Stream
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1.case_pb2 import PROGRESS_DELIVERED, PROGRESS_GIVEN_UP, PROGRESS_WAITING, Attempt
@@ -20,7 +21,6 @@ FLEET_RETRIES = Retries(attempts=1200, first_delay_seconds=0.5, longest_delay_se
 FLEET_AT_ONCE = 32
 # Retry-After holds the other alerts back too, but one mistaken header must not silence them all.
 LONGEST_PAUSE_SECONDS = 300
-_FAILURES_TO_REPORT = 6
 
 
 class Receiver:
@@ -28,16 +28,13 @@ class Receiver:
         self.name = name
         self._room = at_once
         self._resume_time = 0.0
-        self._failure, self._failure_time, self._failures_in_a_row = "", 0.0, 0
+        self._failures = FailureStreak(f"alerts to {name} keep failing")
         self._delivered = metrics.DELIVERIES.labels(name, "delivered")
         self._failed = metrics.DELIVERIES.labels(name, "failed")
 
     @property
     def problem(self) -> str:
-        is_recent = time.monotonic() - self._failure_time < 2 * Retries.longest_delay_seconds
-        if self._failures_in_a_row >= _FAILURES_TO_REPORT and is_recent:
-            return f"alerts to {self.name} keep failing: {self._failure}"
-        return ""
+        return self._failures.problem
 
     @contextmanager
     def turn(self) -> Iterator[None]:
@@ -51,14 +48,13 @@ class Receiver:
             yield
         except DeliveryError as error:
             self._failed.inc()
-            self._failure, self._failure_time = str(error), time.monotonic()
-            self._failures_in_a_row += 1
+            self._failures.add(str(error))
             pause_end = time.monotonic() + min(error.wait_seconds, LONGEST_PAUSE_SECONDS)
             self._resume_time = max(self._resume_time, pause_end)
             raise
         else:
             self._delivered.inc()
-            self._failures_in_a_row = 0
+            self._failures.end()
         finally:
             self._room += 1
 

@@ -19,14 +19,13 @@ from leftbehind.runtime.logs import log
 from leftbehind.runtime.pacing import OUTAGE_PAUSE_SECONDS, pause, repeat
 from leftbehind.runtime.packing import M, unpack
 from leftbehind.runtime.settings import Settings
+from leftbehind.runtime.streaks import FailureStreak
 from leftbehind.runtime.streams import Stream, entry_time
 from leftbehind.runtime.tracing import span
 from leftbehind.runtime.transaction import Transaction, transact
 
 # A message that was in hand at this many deaths is taken to be their cause.
 MAX_CRASHES = 5
-# One more than a pair has attempts, so that a single bad one is no problem of the stream's.
-_FAILURES_TO_REPORT = 6
 
 Handler = Callable[[M, Transaction], Awaitable[None]]
 
@@ -88,16 +87,13 @@ class Consumer(Generic[M]):
             [stream.key for stream in subscription.later_streams],
         )
         self._meter = metrics.StreamMeter(self._stream.name)
-        self._failure, self._failure_time, self._failures_in_a_row = "", 0.0, 0
+        self._failures = FailureStreak(f"messages keep failing on the {self._stream.name} stream")
         self._in_hand: dict[bytes, asyncio.Task[None]] = {}
 
     @property
     def problem(self) -> str:
         """Retries wait on timers, so a stream that looks empty can still be failing."""
-        is_recent = time.monotonic() - self._failure_time < 2 * Retries.longest_delay_seconds
-        if self._failures_in_a_row >= _FAILURES_TO_REPORT and is_recent:
-            return f"messages keep failing on the {self._stream.name} stream: {self._failure}"
-        return ""
+        return self._failures.problem
 
     async def run(self) -> None:
         """Consumes until told to stop, then finishes what is in hand or gives it back."""
@@ -184,7 +180,7 @@ class Consumer(Generic[M]):
         try:
             with span(self._stream.name, entry.ride, entry.span):
                 await self._commit(entry, self._subscription.handle)
-            self._failures_in_a_row = 0
+            self._failures.end()
         except OUTAGES:
             raise
         except Exception as error:
@@ -197,8 +193,7 @@ class Consumer(Generic[M]):
         transaction = Transaction(self._redis)
         if is_last or not isinstance(error, NotTriedError):
             self._meter.failed.inc()
-            self._failure, self._failure_time = cause, time.monotonic()
-            self._failures_in_a_row += 1
+            self._failures.add(cause)
             log.warning("a message failed", attempt=failures, **self._about(entry, cause))
             if (note := self._subscription.note_failure) is not None:
                 note(unpack(self._stream.message_type, entry.body), transaction, cause, is_last)
