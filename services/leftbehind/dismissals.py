@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from leftbehind.results import item_of, outline_of
+from leftbehind.results import item_of, outlined
 from leftbehind.v1.analysis_pb2 import Dismissal
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.pair import Photo
@@ -43,9 +43,7 @@ def window_of(dismissal: Dismissal, frame: Size) -> Box:
 
 def as_dismissed(dismissal: Dismissal) -> tuple[Picture, Mask]:
     """The close-up, and the thing's region in it."""
-    picture = decode(dismissal.showing)
-    size = Size.of(picture)
-    return picture, outline_of(dismissal).within(Box.whole(size), size)
+    return outlined(dismissal.showing, dismissal)
 
 
 def shift_onto(old: Picture, new: Picture) -> Array:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from leftbehind.results import item_of, outline_of
+from leftbehind.results import item_of, outlined
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, Analysis, Candidate, KnownThing
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.inpainting import painted_over
 from leftbehind.vision.markings import LEAST_MARKED_SHARE, marked_share
 from leftbehind.vision.pair import Photo
-from leftbehind.vision.photos import decode, encode_jpeg
+from leftbehind.vision.photos import encode_jpeg
 from leftbehind.vision.regions import Outline, trace
-from leftbehind.vision.types import Mask, Picture, Size
+from leftbehind.vision.types import Mask, Picture
 
 SAMPLE_AREA = 112 * 112
 LEAST_BOX_SIDE = 16
@@ -28,9 +28,7 @@ def known_thing(data: bytes, outline: Outline) -> KnownThing:
 
 
 def sample_of(thing: KnownThing) -> tuple[Picture, Mask]:
-    picture = decode(thing.jpeg)
-    size = Size.of(picture)
-    return picture, outline_of(thing).within(Box.whole(size), size)
+    return outlined(thing.jpeg, thing)
 
 
 def is_too_plain(thing: KnownThing) -> bool:

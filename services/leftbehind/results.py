@@ -25,7 +25,7 @@ from leftbehind.vision.overlay import Mark, draw_overlay
 from leftbehind.vision.pair import Photo
 from leftbehind.vision.photos import blend, decode, encode_jpeg
 from leftbehind.vision.regions import Outline, paint
-from leftbehind.vision.types import Homography, Picture, Plane, Size
+from leftbehind.vision.types import Homography, Mask, Picture, Plane, Size
 from leftbehind.vision.zones import Polygons
 
 # The strongest first. A person outranks items, because the owner may still be there.
@@ -47,6 +47,12 @@ def item_of(outline: Outline, confidence: float, label: str = UNKNOWN) -> Item:
 
 def outline_of(item: Item | KnownThing | Dismissal) -> Outline:
     return Outline(tuple(np.array(ring.xy, np.int32).reshape(-1, 2) for ring in item.outline))
+
+
+def outlined(close_up: bytes, stored: KnownThing | Dismissal) -> tuple[Picture, Mask]:
+    picture = decode(close_up)
+    size = Size.of(picture)
+    return picture, outline_of(stored).within(Box.whole(size), size)
 
 
 def box_of(item: Item) -> Box:

@@ -17,9 +17,9 @@ from pydantic import (
 )
 
 from leftbehind.contacts import Addresses
-from leftbehind.rides.case import KINDS, UNRETURNED
+from leftbehind.rides.case import ANSWERS, KINDS, UNRETURNED
 from leftbehind.runtime.errors import SetupError
-from leftbehind.runtime.settings import Share, Wait, read_toml
+from leftbehind.runtime.settings import Share, Wait, as_list, read_toml
 from leftbehind.v1 import case_pb2 as cases
 from leftbehind.v1.case_pb2 import CaseItem
 from leftbehind.v1.record_pb2 import RideRecord
@@ -30,11 +30,10 @@ _ADDRESS = re.compile(r"\{(\w*)\}")
 _MAIL_URL = re.compile(
     r"(?i)mailtos?://([^:@/?#]+(:[^:@/?#]*)?@)?[\w.{}-]*(:\d+)?/?(\?[\w+-]+=.*)?"
 )
-_ANSWERS = {"mine": cases.ANSWER_MINE, "not_mine": cases.ANSWER_NOT_MINE}
 
 
 def _as_names(value: object) -> object:
-    names = value.replace(",", " ").split() if isinstance(value, str) else value
+    names = as_list(value)
     return [str(name).lower() for name in names] if isinstance(names, list) else names
 
 
@@ -89,7 +88,7 @@ class Rules(_Table):
             raise SetupError("\n".join(lines).replace("Value error, ", "")) from None
 
     def audience(self, notice: str) -> Audience:
-        audience: Audience = getattr(self, "staff" if notice in _ANSWERS else notice)
+        audience: Audience = getattr(self, "staff" if notice in ANSWERS else notice)
         return audience
 
     def channels_for(self, notice: str) -> tuple[str, ...]:
@@ -113,8 +112,8 @@ class Rules(_Table):
         """Whether, as things stand, this notice should name the item."""
         if item.state not in UNRETURNED:
             return False
-        if notice in _ANSWERS:
-            return item.answer == _ANSWERS[notice]
+        if notice in ANSWERS:
+            return item.answer == ANSWERS[notice]
         is_confirmed = item.state == cases.ITEM_STATE_CONFIRMED
         # In an occupied cabin, its owner may still be there.
         if not is_confirmed and record.result.verdict == VERDICT_OCCUPIED:

@@ -17,7 +17,7 @@ from leftbehind.console.decisions import change_ride
 from leftbehind.console.guard import check_origin, guarded, number_in, read_form, text_in
 from leftbehind.console.rendering import STATIC, Pictures, render, url
 from leftbehind.results import item_alone
-from leftbehind.rides.case import take_answer
+from leftbehind.rides.case import ANSWERS, take_answer
 from leftbehind.rides.indexes import Span, link_index
 from leftbehind.rides.pictures import has_passengers_picture, shown_photo
 from leftbehind.rides.store import rides_in
@@ -25,10 +25,9 @@ from leftbehind.runtime.answers import failure_of
 from leftbehind.runtime.context import Context
 from leftbehind.runtime.errors import NotFoundError, RefusedError
 from leftbehind.runtime.transaction import Transaction
-from leftbehind.v1.case_pb2 import ANSWER_MINE, ANSWER_NOT_MINE, CaseItem
+from leftbehind.v1.case_pb2 import CaseItem
 from leftbehind.v1.record_pb2 import RideRecord
 
-_ANSWERS = {"mine": ANSWER_MINE, "not_mine": ANSWER_NOT_MINE}
 Handler = Callable[[Request, RideRecord], Awaitable[Response]]
 
 
@@ -57,7 +56,7 @@ def passengers_app(context: Context, texts: Texts) -> ASGIApp:
         check_origin(request, context.settings.link_url)
         form, token = await read_form(request), record.case.link.token
         number = number_in(text_in(form, "item"))
-        if (said := _ANSWERS.get(text_in(form, "answer"))) is None:
+        if (said := ANSWERS.get(text_in(form, "answer"))) is None:
             raise RefusedError("the answer is mine or not_mine")
 
         async def work(_transaction: Transaction, record: RideRecord) -> None:

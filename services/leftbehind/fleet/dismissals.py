@@ -1,12 +1,14 @@
 """What a vehicle keeps of staff's decisions: dismissed things, and the driver's."""
 
+from collections.abc import Callable
+
 from leftbehind.fleet.empty_views import is_earlier, order_of
 from leftbehind.fleet.setup import MAX_THINGS, has_room_for, remove_thing
 from leftbehind.runtime.streams import ride_tag
 from leftbehind.v1.analysis_pb2 import Dismissal, KnownThing
 from leftbehind.v1.record_pb2 import RideRecord
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS
-from leftbehind.v1.vehicle_record_pb2 import VehicleRecord
+from leftbehind.v1.vehicle_record_pb2 import Dismissed, VehicleRecord
 
 # They travel with each of the camera's pairs. One more pushes the oldest out.
 MAX_DISMISSALS = 8
@@ -46,9 +48,7 @@ def is_dismissed(vehicle: VehicleRecord, name: str) -> bool:
 def alert_again(vehicle: VehicleRecord, name: str) -> None:
     """Forgets the dismissal and the driver's thing of that name."""
     remove_thing(vehicle, name)
-    for camera in vehicle.cameras.values():
-        for each in [each for each in camera.dismissed if each.dismissal.id == name]:
-            camera.dismissed.remove(each)
+    _remove_dismissals(vehicle, lambda each: each.dismissal.id == name)
 
 
 def end_dismissals_of_what_went(vehicle: VehicleRecord, record: RideRecord) -> None:
@@ -65,6 +65,10 @@ def erase_close_ups(vehicle: VehicleRecord, tag: str) -> None:
     """Those that were cut out of one ride's photos."""
     for name in [thing.name for thing in vehicle.things if thing.ride_tag == tag]:
         remove_thing(vehicle, name)
+    _remove_dismissals(vehicle, lambda each: each.ride_tag == tag)
+
+
+def _remove_dismissals(vehicle: VehicleRecord, goes: Callable[[Dismissed], bool]) -> None:
     for camera in vehicle.cameras.values():
-        for each in [each for each in camera.dismissed if each.ride_tag == tag]:
+        for each in list(filter(goes, camera.dismissed)):
             camera.dismissed.remove(each)

@@ -6,7 +6,7 @@ import uuid
 from leftbehind.alerts.addressees import addressee
 from leftbehind.alerts.rules import Rules
 from leftbehind.alerts.texts import NOTICES
-from leftbehind.rides.case import last_change_time, numbered
+from leftbehind.rides.case import ANSWERS, last_change_time, numbered
 from leftbehind.runtime.streams import NOTICES as NOTICE_STREAM
 from leftbehind.runtime.transaction import Transaction
 from leftbehind.v1 import case_pb2 as cases
@@ -112,7 +112,7 @@ def _told(case: Case, notice: str, counts_unsent: bool = True) -> set[int]:
         if each.notice == notice and not is_void:
             # An answer that is changed, and changed back, is news again.
             since = {
-                n: case.items[n - 1].answer_time if "mine" in notice else 0 for n in each.items
+                n: case.items[n - 1].answer_time if notice in ANSWERS else 0 for n in each.items
             }
             told |= {number for number in each.items if each.queue_time >= since[number]}
     return told

@@ -21,9 +21,6 @@ from leftbehind.v1.case_pb2 import (
 from leftbehind.v1.record_pb2 import RideRecord
 
 KINDS = tuple(label for label in LABELS if label != PERSON)
-STATES = {
-    name.removeprefix("ITEM_STATE_").lower(): state for name, state in ItemState.items() if state
-}
 # What may still be somebody's lost property.
 UNRETURNED = (ITEM_STATE_OPEN, ITEM_STATE_CONFIRMED)
 # What its vehicle keeps quiet about.
@@ -40,6 +37,10 @@ def state_name(state: "ItemState.ValueType") -> str:
 
 def answer_name(answer: "Answer.ValueType") -> str:
     return Answer.Name(answer).removeprefix("ANSWER_").lower() if answer else ""
+
+
+STATES = {state_name(state): state for state in ItemState.values() if state}
+ANSWERS = {answer_name(answer): answer for answer in Answer.values() if answer}
 
 
 def numbered(case: Case) -> Iterator[tuple[int, CaseItem]]:

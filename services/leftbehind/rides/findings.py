@@ -19,10 +19,10 @@ def follow_findings(record: RideRecord, verdict: RideResult, now: float) -> None
 
     `verdict` is as things stand: a retake can show another thing and yet make no new revision.
     """
-    case, checksum = record.case, _checksum(record, verdict)
+    case = record.case
     # A photo with a person in it is not kept, so its items make no case.
     views = [view for view in verdict.cameras if view.result.verdict == VERDICT_ITEMS]
-    if not (views or case.items) or case.followed == checksum:
+    if not (views or case.items) or case.followed == (checksum := _checksum(record, verdict)):
         return
     case.followed = checksum
     unmatched = [(number, item) for number, item in numbered(case) if not item.is_reported]

@@ -94,7 +94,8 @@ def _entries(record: RideRecord) -> set[tuple[str, str]]:
         indexes.append(link_index(record.case.link.token))
     if has_examples(record):
         indexes.append(EXAMPLES)
-    return {(index, cursor_of(record)) for index in indexes}
+    cursor = cursor_of(record)
+    return {(index, cursor) for index in indexes}
 
 
 def _stamp(moment: float) -> str:

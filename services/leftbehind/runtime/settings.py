@@ -78,7 +78,7 @@ def _origin(text: str) -> str:
     return text.lower().rstrip("/")
 
 
-def _as_list(value: object) -> object:
+def as_list(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
@@ -129,7 +129,7 @@ class Settings(BaseModel):
     scratch_dir: FullPath = Path("/tmp")
     redis_url: SecretStr | None = None
     redis_password: SecretStr | None = None
-    redis_sentinels: Annotated[tuple[Address, ...], BeforeValidator(_as_list)] = ()
+    redis_sentinels: Annotated[tuple[Address, ...], BeforeValidator(as_list)] = ()
     redis_sentinel_master: str | None = None
     redis_sentinel_password: SecretStr | None = None
     redis_replicas: Annotated[int, Field(ge=0, le=16), _Number] | None = None
