@@ -11,8 +11,9 @@ import ray
 from ray import serve
 from ray.serve.handle import DeploymentHandle
 
-from leftbehind.inference.replica import ChangeFinder, Runtime
+from leftbehind.inference.replica import ChangeFinder
 from leftbehind.inference.replicas import Call, PairFailedError
+from leftbehind.inference.stage import Runtime
 from leftbehind.models.errors import ModelError
 from leftbehind.runtime.errors import SetupError
 from leftbehind.runtime.logs import log

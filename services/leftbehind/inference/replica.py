@@ -2,27 +2,19 @@
 
 import asyncio
 import os
-import tempfile
 import time
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import cv2
 import grpc
 from ray import serve
 from ray.serve._private import replica as ray_replica
 from ray.serve.grpc_util import RayServegRPCContext
 
-from leftbehind.inference.stage import check_first_look, find_changes, load_first_look
+from leftbehind.inference.finder import Finder
+from leftbehind.inference.stage import Runtime
 from leftbehind.runtime.access import bears_key
-from leftbehind.runtime.errors import describe
-from leftbehind.runtime.model_source import fetched_model
 from leftbehind.runtime.settings import PREFIX
-from leftbehind.v1.analysis_pb2 import Analysis
 from leftbehind.v1.inference_pb2 import FindChangesRequest, FindChangesResponse
-from leftbehind.vision.pair import PhotoPair
-
-Runtime = Literal["onnx", "torch"]
 
 _STUCK_SECONDS = 60
 
@@ -38,10 +30,7 @@ class ChangeFinder:
     ) -> None:
         if loopback_only:
             _listen_on_loopback()
-        cv2.setNumThreads(threads)
-        with fetched_model(model, Path(tempfile.gettempdir())) as fetched:
-            self._first_look = load_first_look(fetched, runtime, threads)
-        check_first_look(self._first_look)
+        self._finder = Finder(model, runtime, threads)
         self._busy_since: float | None = None
         self._find_together.set_max_batch_size(batch_size)  # type: ignore[attr-defined]
 
@@ -73,8 +62,8 @@ class ChangeFinder:
             raise RuntimeError("a batch is stuck")
 
     async def _find(self, request: FindChangesRequest) -> FindChangesResponse | str:
-        if not request.before and not request.after:
-            return FindChangesResponse(analysis=Analysis(model=self._first_look.version))
+        if (pong := self._finder.answer_ping(request)) is not None:
+            return pong
         outcome: FindChangesResponse | str = await self._find_together(request)  # type: ignore[call-overload,unused-ignore]
         return outcome
 
@@ -83,18 +72,11 @@ class ChangeFinder:
     async def _find_together(
         self, requests: list[FindChangesRequest]
     ) -> list[FindChangesResponse | str]:
-        jobs = [(each.analysis, PhotoPair(each.before, each.after)) for each in requests]
         self._busy_since = time.monotonic()
         try:
-            outcomes = await asyncio.to_thread(find_changes, jobs, self._first_look)
+            return await asyncio.to_thread(self._finder.answer, requests)
         finally:
             self._busy_since = None
-        return [
-            describe(outcome)
-            if isinstance(outcome, Exception)
-            else FindChangesResponse(analysis=outcome, batch_size=len(jobs))
-            for outcome in outcomes
-        ]
 
 
 def _listen_on_loopback() -> None:

@@ -27,6 +27,8 @@ LEAST_REMOVED = 0.5
 WHOLLY_IN_ZONE = 0.98
 THESIS_AREA = 640 * 480
 
+Runtime = Literal["onnx", "torch"]
+
 
 @dataclass(frozen=True)
 class FirstLook:
@@ -38,7 +40,7 @@ class FirstLook:
 
 
 def load_first_look(
-    model: str = "default", runtime: Literal["onnx", "torch"] = "onnx", threads: int = 1
+    model: str = "default", runtime: Runtime = "onnx", threads: int = 1
 ) -> FirstLook:
     if model == WATERSHED:
         return FirstLook(WATERSHED, None)
