@@ -2,7 +2,7 @@
 #
 #   slim  preprocess, watershed, notifier, console, capture without cameras, inference before a
 #         RayService
-#   cpu   any service: adds ONNX Runtime, Ray, PyAV and the weights
+#   cpu   any service: adds ONNX Runtime, OpenVINO, Ray, PyAV and the weights
 #   cuda  adds PyTorch, whose wheels carry CUDA's libraries
 
 ARG BASE=python:3.11.13-slim-bookworm
@@ -18,7 +18,7 @@ COPY pyproject.toml constraints.txt LICENSE ./
 RUN mkdir services && touch README.md
 
 FROM environment AS slim-dependencies
-RUN $INSTALL '.[services]' && $UNINSTALL leftbehind onnxruntime
+RUN $INSTALL '.[services]' && $UNINSTALL leftbehind onnxruntime openvino openvino-telemetry
 
 FROM environment AS cpu-dependencies
 RUN $INSTALL '.[serve]' && $UNINSTALL leftbehind

@@ -28,3 +28,12 @@ class ServiceName(StrEnum):
 
 # Those that every ride needs.
 SIX_SERVICES = tuple(name for name in ServiceName if name != ServiceName.CONSOLE)
+
+
+class BenchPart(StrEnum):
+    COMPARE = "compare"
+    START = "start"
+    BASELINES = "baselines"
+    TORCHSERVE = "torchserve"
+    SERVICES = "services"
+    GPU = "gpu"

@@ -1,6 +1,7 @@
 """The four analysis stages in one process, with no server."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from leftbehind.inference.stage import find_changes, load_first_look
 from leftbehind.preprocess.stage import preprocess
@@ -9,7 +10,7 @@ from leftbehind.results import DEFAULT_SENSITIVITY
 from leftbehind.v1.analysis_pb2 import CameraSetup
 from leftbehind.v1.result_pb2 import PairResult
 from leftbehind.vision.pair import PhotoPair
-from leftbehind.watershed.stage import propose
+from leftbehind.watershed.stage import gate, propose
 
 
 class Pipeline:
@@ -21,9 +22,15 @@ class Pipeline:
         detector: str = "yolo",
         threads: int = 1,
         sensitivity: float = DEFAULT_SENSITIVITY,
+        compiled: bool = True,
     ) -> None:
-        self._first_look = load_first_look(model, threads=threads)
-        self._refiner = load_refiner(model, detector, threads, sensitivity)
+        """Compiling for bfloat16 takes most of a second, which about fifty pairs earn back."""
+        with ThreadPoolExecutor() as compiler:
+            self._first_look = load_first_look(model, threads=threads, compiled=compiled)
+            compiling = compiler.submit(self._first_look.prepare, 1)
+            self._refiner = load_refiner(model, detector, threads, sensitivity, compiled)
+            self._refiner.prepare(sizes=1)
+            compiling.result()
         self.sensitivity = sensitivity
 
     def compare(self, before: bytes, after: bytes, setup: CameraSetup | None = None) -> PairResult:
@@ -39,7 +46,9 @@ class Pipeline:
     ) -> list[PairResult]:
         """The result at each of several sensitivities."""
         photos = PhotoPair(before, after)
-        analysis = propose(preprocess(photos, setup), photos)
+        analysis = preprocess(photos, setup)
+        gated = None if self._first_look.look is None else gate(analysis)
+        analysis = propose(analysis, photos) if gated is None else gated
         (outcome,) = find_changes([(analysis, photos)], self._first_look)
         if isinstance(outcome, Exception):
             raise outcome

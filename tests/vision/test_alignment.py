@@ -2,15 +2,21 @@ import cv2
 import numpy as np
 import pytest
 
-from leftbehind.vision.alignment import align, unseen_share
+from leftbehind.vision import alignment
+from leftbehind.vision.alignment import unseen_share
 from leftbehind.vision.pair import to_fractions
 from leftbehind.vision.photos import resize
+from leftbehind.vision.texture import Surface
 from leftbehind.vision.types import Size
 from tests.support.cabins import pixels
 
 SIZE = Size(384, 288)
 BEFORE, AFTER = (resize(pixels("sun-moved", side), SIZE) for side in ("before", "after"))
 POINTS = np.array([[[60, 60], [320, 60], [320, 230], [60, 230]]], float)
+
+
+def align(before, after):
+    return alignment.align(Surface(before), Surface(after))
 
 
 @pytest.mark.parametrize(

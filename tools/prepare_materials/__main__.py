@@ -91,7 +91,7 @@ def prepare_pairs(source: Path, out: Path) -> None:
             }
             if is_trained_on(folder.name, row["scene"]):
                 photos = PhotoPair(files["before"].read_bytes(), files["after"].read_bytes())
-                pair = photos.aligned(align(*photos.aligned(np.eye(3))), photos.after.size.area)
+                pair = photos.aligned(align(*photos.surfaces(np.eye(3))), photos.after.size.area)
                 for kind, picture in zip(("before", "after"), pair, strict=True):
                     save(out / "train/unchanged" / kind / f"{row['id']}.webp", picture)
                 continue

@@ -28,7 +28,7 @@ redis://{{ $address }}
 {{- $_ := set $settings "redis_sentinels" (join "," .) }}
 {{- $_ := set $settings "redis_sentinel_master" $values.redis.external.sentinelMaster }}
 {{- end }}
-{{- if has $service (list "inference" "refine") }}
+{{- if or (has $service (list "inference" "refine")) (eq $service (include "leftbehind.model" $)) }}
 {{- $_ := set $settings "model" (include "leftbehind.model" $) }}
 {{- end }}
 {{- $secrets := dict "api-key" false "metrics-key" false "old-api-key" true }}
@@ -55,6 +55,8 @@ redis://{{ $address }}
 {{- /* Serve scales on the calls in flight, so there must be enough of them for every replica. */}}
 {{- $_ := set $settings "inference_replicas" ($values.settings.inference_replicas | default $values.inference.kuberay.maxReplicas) }}
 {{- $_ := set $secrets "inference-key" false }}
+{{- else if and (eq $service "inference") $own.torchserve_url }}
+{{- $_ := set $secrets "inference-key" true }}
 {{- end }}
 {{- range $key, $value := merge $settings $own }}
 {{ include "leftbehind.variable" (list (printf "LEFTBEHIND_%s" (upper $key)) $value) }}

@@ -15,7 +15,7 @@ from leftbehind.cameras.sights import Classifier, Sight, best
 from leftbehind.cameras.video import is_file
 from leftbehind.vision.pair import WORKING_AREA, Photo
 from leftbehind.vision.photos import decode
-from leftbehind.vision.texture import grey
+from leftbehind.vision.texture import Surface, grey
 from leftbehind.vision.types import Size
 from leftbehind.vision.usability import LEAST_PIXELS, LEAST_SHARPNESS, Fault, View
 
@@ -71,7 +71,7 @@ def check_camera(source: Source, seconds: float, classify: Classifier) -> tuple[
 
     chosen = best(sights)
     photo = Photo(chosen.frame.photo(), "picture")
-    view = View(photo.name, photo.resized(photo.size.with_area(WORKING_AREA)))
+    view = View(photo.name, Surface(photo.resized(photo.size.with_area(WORKING_AREA))))
     span = times[-1] - times[0]
     report = Report(
         *photo.size,

@@ -5,14 +5,17 @@ from typing import Annotated
 
 import typer
 
+from leftbehind.allocator import reuse_freed_memory
 from leftbehind.cli.admin import backup, erase, restore, status
 from leftbehind.cli.alerts import alerts
+from leftbehind.cli.bench import bench
 from leftbehind.cli.camera import camera
 from leftbehind.cli.compare import compare
 from leftbehind.cli.dead_letters import dead_letters
 from leftbehind.cli.demo import demo
 from leftbehind.cli.errors import CommandError
 from leftbehind.cli.evaluate import evaluate
+from leftbehind.cli.export import export
 from leftbehind.cli.keys import keys
 from leftbehind.cli.learn import examples, learn
 from leftbehind.cli.models import check_model, models
@@ -40,6 +43,8 @@ app.command()(models)
 app.command()(check_model)
 app.command()(train)
 app.command("eval")(evaluate)
+app.command()(export)
+app.command()(bench)
 app.command()(examples)
 app.command()(learn)
 
@@ -63,6 +68,7 @@ def _program(
 
 
 def main() -> None:
+    reuse_freed_memory()
     try:
         app(prog_name="leftbehind")
     except CommandError as error:

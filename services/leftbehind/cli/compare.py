@@ -63,10 +63,10 @@ def compare(
     from leftbehind.cli.comparing import compare_folder, compare_one, open_comparer
 
     if pairs is not None and out is not None:
-        with open_comparer(model, detector, sensitivity, server) as comparer:
+        with open_comparer(model, detector, sensitivity, server, compiled=True) as comparer:
             compare_folder(comparer, pairs, out, remote=server is not None)
     elif before is not None and after is not None:
-        with open_comparer(model, detector, sensitivity, server) as comparer:
+        with open_comparer(model, detector, sensitivity, server, compiled=False) as comparer:
             compare_one(comparer, before, after, as_json, mask, overlay)
     else:
         raise UsageError("give two photos, BEFORE and AFTER, or --pairs DIR --out OUT")

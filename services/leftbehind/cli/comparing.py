@@ -2,10 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -17,24 +15,24 @@ from rich.progress import track
 
 from leftbehind import results
 from leftbehind.cli.errors import CommandError, UsageError
+from leftbehind.folder_runs import (
+    FAILURES,
+    LOCAL_WORKERS,
+    REMOTE_WORKERS,
+    Comparer,
+    compare_files,
+    compare_pairs,
+)
 from leftbehind.models.errors import ModelError
-from leftbehind.pair_folders import SIDES, FolderError, PairFiles, find_pairs, read_photo
+from leftbehind.pair_folders import SIDES, FolderError, find_pairs
 from leftbehind.v1.result_pb2 import (
-    REASON_ANALYSIS_FAILED,
-    REASON_PHOTO_DAMAGED,
-    REASON_PHOTO_MISSING,
     PairResult,
 )
-from leftbehind.vision.photos import PhotoError, check_photo
 from leftbehind.vision.types import Array
 
 if TYPE_CHECKING:
     from leftbehind.pipeline import Pipeline
 
-Comparer = Callable[[bytes, bytes], PairResult]
-# Enough to keep every service busy and to give the network batches.
-PAIRS_IN_FLIGHT = 8
-FAILURES = (REASON_PHOTO_DAMAGED, REASON_PHOTO_MISSING, REASON_ANALYSIS_FAILED)
 T = TypeVar("T")
 # File names are shown as they are, never read as markup.
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -45,24 +43,26 @@ def with_progress(steps: Iterable[T], description: str, total: int) -> Iterable[
     return track(steps, description, total, console=_console, transient=True, disable=quiet)
 
 
-def load_pipeline(model: str, detector: str, sensitivity: float | None) -> "Pipeline":
+def load_pipeline(
+    model: str, detector: str, sensitivity: float | None, compiled: bool = True
+) -> "Pipeline":
     from leftbehind.pipeline import Pipeline
 
     # Pairs run side by side, which uses the cores better than splitting small pictures.
     cv2.setNumThreads(1)
     chosen = results.DEFAULT_SENSITIVITY if sensitivity is None else sensitivity
     try:
-        return Pipeline(model, detector, sensitivity=chosen)
+        return Pipeline(model, detector, sensitivity=chosen, compiled=compiled)
     except (ModelError, ValueError) as error:
         raise UsageError(error) from error
 
 
 @contextmanager
 def open_comparer(
-    model: str, detector: str, sensitivity: float | None, server: str | None
+    model: str, detector: str, sensitivity: float | None, server: str | None, compiled: bool
 ) -> Iterator[Comparer]:
     if server is None:
-        yield load_pipeline(model, detector, sensitivity).compare
+        yield load_pipeline(model, detector, sensitivity, compiled).compare
         return
 
     from leftbehind.cli.connecting import connected, patiently
@@ -82,7 +82,7 @@ def compare_one(
     for target in filter(None, (mask, overlay)):
         if target.resolve() in (before.resolve(), after.resolve()):
             raise UsageError(f"{target} is one of the photos, and would be overwritten")
-    result, after_bytes = _compare_files(comparer, before, after)
+    result, after_bytes = compare_files(comparer, before, after)
     if result.reason in FAILURES:
         raise UsageError(result.detail)
     typer.echo(json.dumps(results.result_to_json(result)) if as_json else _describe(result))
@@ -103,62 +103,21 @@ def compare_folder(comparer: Comparer, folder: Path, out: Path, remote: bool) ->
 
     verdicts: Counter[str] = Counter()
     failed = 0
-    workers = ThreadPoolExecutor(PAIRS_IN_FLIGHT if remote else min(cv2.getNumberOfCPUs(), 16))
+    outcomes = compare_pairs(comparer, pairs, out, REMOTE_WORKERS if remote else LOCAL_WORKERS)
     try:
-        outcomes = workers.map(partial(_compare_and_write, comparer, out), pairs)
         for verdict, failure in with_progress(outcomes, "Comparing", len(pairs)):
             verdicts[verdict] += 1
             if failure:
                 failed += 1
                 _console.print(f"error: {failure}")
+    except OSError as error:
+        raise CommandError(error) from error
     finally:
-        workers.shutdown(cancel_futures=True)
+        outcomes.close()
     counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
     typer.echo(f"{len(pairs)} {'pair' if len(pairs) == 1 else 'pairs'}: {counts}")
     if failed:
         raise UsageError(f"{failed} of {len(pairs)} pairs could not be compared")
-
-
-def _compare_and_write(comparer: Comparer, out: Path, pair: PairFiles) -> tuple[str, str | None]:
-    """The pair's verdict and, if it failed, why."""
-    if not pair.before or not pair.after:
-        lone, side = (pair.after[0], "before") if pair.after else (pair.before[0], "after")
-        result = results.inconclusive(REASON_PHOTO_MISSING, f"{lone}: it has no {side} photo")
-    elif len(pair.before) > 1 or len(pair.after) > 1:
-        rivals = " and ".join(map(str, pair.before if len(pair.before) > 1 else pair.after))
-        result = results.inconclusive(REASON_PHOTO_MISSING, f"{rivals} share one name: keep one")
-    else:
-        result, _ = _compare_files(comparer, pair.before[0], pair.after[0])
-
-    mask = out / f"{pair.id}.png"
-    try:
-        (out / f"{pair.id}.json").write_text(json.dumps(results.result_to_json(result)) + "\n")
-        if result.width:
-            mask.write_bytes(cv2.imencode(".png", results.items_mask(result))[1].tobytes())
-        else:
-            mask.unlink(missing_ok=True)
-    except OSError as error:
-        raise CommandError(error) from error
-    failure = result.detail if result.reason in FAILURES else None
-    return results.verdict_name(result.verdict), failure
-
-
-def _compare_files(comparer: Comparer, before: Path, after: Path) -> tuple[PairResult, bytes]:
-    """The result, whose detail names any file at fault, and the after photo's bytes."""
-    photos = []
-    for path in (before, after):
-        try:
-            photos.append(read_photo(path))
-            check_photo(photos[-1])
-        except PhotoError as error:
-            detail = f"{typer.format_filename(path)}: {error}"
-            return results.inconclusive(REASON_PHOTO_DAMAGED, detail), b""
-    result = comparer(*photos)
-    if result.reason in FAILURES:
-        side, _, cause = result.detail.partition(" photo: ")
-        name = typer.format_filename(before if side == "before" else after)
-        result.detail = f"{name}: {cause or result.detail}"
-    return result, photos[1]
 
 
 def _describe(result: PairResult) -> str:

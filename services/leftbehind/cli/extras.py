@@ -5,7 +5,7 @@ from typing import Literal
 
 from leftbehind.cli.errors import UsageError
 
-Extra = Literal["services", "cameras", "serve", "gpu", "train"]
+Extra = Literal["services", "cameras", "serve", "gpu", "export", "torchserve", "train"]
 
 _SERVICE_MODULES = (
     "apprise",
@@ -24,14 +24,17 @@ _SERVICE_MODULES = (
     "standardwebhooks",
     "structlog",
     "uvicorn",
+    "uvloop",
 )
-_GPU_MODULES = ("torch", "timm", "safetensors")
+_GPU_MODULES = ("torch", "torchvision", "timm", "safetensors")
 _MODULES: dict[Extra, tuple[str, ...]] = {
     "services": _SERVICE_MODULES,
     "cameras": ("av", "httpx"),
     "serve": (*_SERVICE_MODULES, "av", "ray"),
     "gpu": _GPU_MODULES,
-    "train": (*_GPU_MODULES, "matplotlib", "torchvision", "onnx", "onnxscript", "transformers"),
+    "export": ("onnx",),
+    "torchserve": (*_SERVICE_MODULES, *_GPU_MODULES, "ts"),
+    "train": (*_GPU_MODULES, "matplotlib", "onnx", "onnxscript", "transformers"),
 }
 
 

@@ -80,7 +80,7 @@ def serve(
 ) -> None:
     """Run one service, as a container does. SIGTERM makes it drain and stop."""
     require("services")
-    import asyncio
+    import uvloop
 
     from leftbehind.runtime.logs import configure_logs
     from leftbehind.runtime.service import run_service
@@ -92,11 +92,11 @@ def serve(
             config, port=port, http_port=http_port, data_dir=data_dir, host=host
         )
         configure_logs(service, settings.log_level)
-        if service == ServiceName.INFERENCE and settings.inference_address is None:
+        if service == ServiceName.INFERENCE and settings.runs_ray:
             require("serve")
         module = import_module(f"leftbehind.{service}.service")
         with exporting_traces(service, settings):
-            asyncio.run(run_service(module.open_service, settings))
+            uvloop.run(run_service(module.open_service, settings))
 
 
 def interrupt_on_signals() -> None:

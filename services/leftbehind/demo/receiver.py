@@ -20,18 +20,22 @@ def webhook_receiver(secret: str) -> Iterator[tuple[str, queue.Queue[Event]]]:
     events: queue.Queue[Event] = queue.Queue()
 
     class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers.get("content-length", 0)))
             try:
                 events.put(Webhook(secret).verify(body, dict(self.headers)))
             except WebhookVerificationError:
                 self.send_response_only(HTTPStatus.UNAUTHORIZED)
+                self.send_header("content-length", "0")
             else:
                 self.send_response_only(HTTPStatus.NO_CONTENT)
             self.end_headers()
 
     # Not HTTPServer, which looks its own name up in DNS.
     with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = True
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_address[1]}/", events

@@ -41,8 +41,8 @@ def ray_cluster(settings: Settings) -> Iterator[None]:
         else:
             ray.init(
                 "local",
-                # Ray counts these only to place replicas, and starts a spare process for each.
-                num_cpus=settings.inference_replicas,
+                # Ray counts these only to place replicas.
+                num_cpus=settings.most_replicas,
                 # Otherwise it asks Google's metadata server whether there are TPUs.
                 resources={"TPU": 0},
                 object_store_memory=_OBJECT_STORE_BYTES,
@@ -73,6 +73,9 @@ def _seal_off(home: Path) -> None:
         # Cheaper than actor calls. Not for another's cluster, whose replicas take only 4 MB.
         "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
         "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(MAX_PAIR_MESSAGE_BYTES),
+        # It would keep a spare process for each CPU.
+        "RAY_prestart_worker_first_driver": "0",
+        "RAY_enable_worker_prestart": "0",
         # Its default kills workers when the whole machine is short of memory, for whatever cause.
         "RAY_memory_monitor_refresh_ms": "0",
         # Nothing restarts a private Ray's control store, so a minute's wait for it is in vain.

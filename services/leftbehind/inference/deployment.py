@@ -31,8 +31,8 @@ def application(arguments: dict[str, Any]) -> serve.Application:
 def _deployment(batch_size: int, **options: Any) -> serve.Deployment:
     deployment: serve.Deployment = serve.deployment(
         ChangeFinder,
-        # The default of 5 would cap every batch at 5.
-        max_ongoing_requests=4 * batch_size,
+        # One batch running and one gathering. The default of 5 would cap every batch at 5.
+        max_ongoing_requests=2 * batch_size,
         logging_config={"enable_access_log": False},
         **options,
     )
@@ -43,14 +43,13 @@ def deploy(settings: Settings) -> Call:
     """Returns once every replica has loaded the model."""
     gpus: float = ray.cluster_resources().get("GPU", 0)
     runtime = choose_runtime(settings.inference_runtime, gpus > 0, find_spec("torch") is not None)
-    replicas = settings.inference_replicas
-    # Each replica gets a whole GPU, or an equal share of one.
-    gpu_share = 1 / math.ceil(replicas / gpus) if gpus and runtime == "torch" else 0
+    replicas = settings.most_replicas
+    share = gpu_share(replicas, gpus) if runtime == "torch" else 0
     deployment = _deployment(
         settings.batch_size,
-        num_replicas=replicas,
-        ray_actor_options={"num_cpus": 1, "num_gpus": math.floor(gpu_share * 1000) / 1000},
+        ray_actor_options={"num_cpus": 1, "num_gpus": share},
         max_constructor_retry_count=1,
+        **_scaling(settings),
     )
     bound = deployment.bind(
         settings.model,
@@ -72,6 +71,27 @@ def deploy(settings: Settings) -> Call:
         raise SetupError(f"Ray Serve could not load the model: {cause}") from None
     log.info("model deployed", model=settings.model, runtime=runtime, gpus=gpus)
     return partial(_through_handle, handle)
+
+
+def gpu_share(replicas: int, gpus: float) -> float:
+    """Each replica gets a whole GPU, or an equal share of one."""
+    return math.floor(1000 / math.ceil(replicas / gpus)) / 1000 if gpus else 0
+
+
+def _scaling(settings: Settings) -> dict[str, Any]:
+    if settings.most_replicas == settings.inference_replicas:
+        return {"num_replicas": settings.inference_replicas}
+    rules = {
+        "min_replicas": settings.inference_replicas,
+        "max_replicas": settings.most_replicas,
+        # A replica is added for each batch that is waiting.
+        "target_ongoing_requests": settings.batch_size,
+        "metrics_interval_s": 1,
+        "look_back_period_s": 4,
+        "upscale_delay_s": 2,
+        "downscale_delay_s": settings.inference_idle_seconds,
+    }
+    return {"autoscaling_config": rules}
 
 
 def choose_runtime(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 
+from leftbehind.allocator import reuse_freed_memory
 from leftbehind.inference.stage import Runtime, check_first_look, find_changes, load_first_look
 from leftbehind.runtime.errors import describe
 from leftbehind.runtime.model_source import fetched_model
@@ -16,10 +17,14 @@ from leftbehind.vision.pair import PhotoPair
 
 class Finder:
     def __init__(self, model: str, runtime: Runtime, threads: int) -> None:
+        reuse_freed_memory()
         cv2.setNumThreads(threads)
         with fetched_model(model, Path(tempfile.gettempdir())) as fetched:
             self._first_look = load_first_look(fetched, runtime, threads)
-        check_first_look(self._first_look)
+        self._first_look.prepare(2)
+        # The baseline that benchmarks serve is untrained.
+        if runtime != "eager":
+            check_first_look(self._first_look)
 
     def answer_ping(self, request: FindChangesRequest) -> FindChangesResponse | None:
         """A request with no photos is a ping, and its answer names the model."""

@@ -1,4 +1,4 @@
-"""Calls the Ray Serve replicas, and tells a pair's own failure from an outage of theirs."""
+"""Calls the replicas, and tells a pair's own failure from an outage of theirs."""
 
 import asyncio
 import math
@@ -50,7 +50,7 @@ class Replicas:
         await pause(self.answering, _PING_SECONDS)
         async with self._one_suspect if is_suspect else nullcontext():
             if not self.answering.is_set():
-                raise OutageError("no Ray Serve replica answers")
+                raise OutageError("no replica answers")
             try:
                 response = await self._ask(request, _CALL_SECONDS)
             except Exception:
@@ -78,11 +78,21 @@ class Replicas:
             await self._ask(FindChangesRequest(), _PING_SECONDS)
         except Exception as error:
             self.answering.clear()
-            raise OutageError(f"no Ray Serve replica answers ({describe(error)})") from None
+            raise OutageError(f"no replica answers ({describe(error)})") from None
 
     async def _ask(self, request: FindChangesRequest, seconds: float) -> FindChangesResponse:
-        async with asyncio.timeout(seconds):
-            response = await self._call(request)
+        """Gives up after that long in which no call at all was answered, so that a queue in front
+        of too few replicas fails nothing."""
+        calling = asyncio.ensure_future(self._call(request))
+        try:
+            left = seconds
+            while left > 0 and not (await asyncio.wait([calling], timeout=left))[0]:
+                left = self._heard_time + seconds - time.monotonic()
+            if not calling.done():
+                raise TimeoutError
+        finally:
+            calling.cancel()
+        response = calling.result()
         self.answering.set()
         self._heard_time = time.monotonic()
         self.model_version = response.analysis.model or response.analysis.result.model

@@ -1,4 +1,4 @@
-"""The inference service: Ray Serve's replicas behind a gRPC call and a stream."""
+"""The inference service: the model's replicas behind a gRPC call and a stream."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -23,20 +23,26 @@ _PATIENCE_SECONDS = 120
 async def open_service(context: Context) -> AsyncIterator[Service]:
     settings = context.settings
     async with _replicas(settings) as replicas:
-        # One batch running and one gathering, for each replica.
-        concurrency = 2 * settings.batch_size * settings.inference_replicas
+        # One batch running and one gathering, for each replica that there may be. Ray Serve scales
+        # on the pairs in hand, so up to here it sees the stream's whole backlog.
+        concurrency = 2 * settings.batch_size * settings.most_replicas
         yield replace(
             stage_service(context, DESCRIPTOR, INFERENCE, replicas.analyse, concurrency),
             tasks=[partial(repeat, replicas.check, context.stopping, CHECK_SECONDS)],
-            obstacle=lambda: "" if replicas.answering.is_set() else "no Ray Serve replica answers",
+            obstacle=lambda: "" if replicas.answering.is_set() else "no replica answers",
             model_version=lambda: replicas.model_version,
         )
 
 
 @asynccontextmanager
 async def _replicas(settings: Settings) -> AsyncIterator[Replicas]:
-    if settings.inference_address is not None and settings.inference_key is not None:
-        key = settings.inference_key.get_secret_value()
+    key = settings.inference_key.get_secret_value() if settings.inference_key else None
+    if settings.torchserve_url is not None:
+        from leftbehind.inference.torchserve import through_torchserve
+
+        async with through_torchserve(str(settings.torchserve_url), key) as call:
+            yield Replicas(call)
+    elif settings.inference_address is not None and key is not None:
         async with through_proxy(settings.inference_address, key) as call:
             yield Replicas(call)
     else:

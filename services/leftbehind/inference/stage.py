@@ -1,14 +1,15 @@
 """The first look: the change network sees each whole pair, and names places to look at closely."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
+from leftbehind.inference.shots import Look, Seen, Shot
 from leftbehind.models.catalogue import WATERSHED, Design, Network, model_folder, model_version
+from leftbehind.proposals import proposals_for
 from leftbehind.results import alignment_of, box_of, item_of, outline_of, polygons_of, settled
 from leftbehind.samples import self_test
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, CHANGE_REMOVED, Analysis, Candidate
@@ -17,7 +18,7 @@ from leftbehind.vision.boxes import Box
 from leftbehind.vision.change_maps import ChangeMaps, regions_above
 from leftbehind.vision.pair import WORKING_AREA, PhotoPair
 from leftbehind.vision.regions import trace
-from leftbehind.vision.types import Array, Picture, Size
+from leftbehind.vision.types import Array, Size
 from leftbehind.vision.zones import share_in_zones
 
 # Low, because the second look can dismiss a candidate but nothing can recover a missed one.
@@ -27,33 +28,62 @@ LEAST_REMOVED = 0.5
 WHOLLY_IN_ZONE = 0.98
 THESIS_AREA = 640 * 480
 
-Runtime = Literal["onnx", "torch"]
+# Width to height, the commonest first.
+CAMERA_SHAPES = ((4, 3), (16, 9), (3, 2), (1, 1), (3, 4), (9, 16))
+
+# `eager` is PyTorch with nothing done for speed, which only benchmarks want.
+Runtime = Literal["onnx", "torch", "eager"]
 
 
 @dataclass(frozen=True)
 class FirstLook:
     version: str
-    # Batches of before and after pictures in, logits out. Without one, proposals stand as they are.
-    network: Callable[[Array, Array], Array] | None
-    # How many pixels it takes.
-    area: int = WORKING_AREA
+    # Without one, the watershed's proposals stand as they are.
+    look: Look | None
+    # Gets ready for that many of the cameras' shapes.
+    prepare: Callable[[int], None] = lambda _: None
 
 
 def load_first_look(
-    model: str = "default", runtime: Runtime = "onnx", threads: int = 1
+    model: str = "default", runtime: Runtime = "onnx", threads: int = 1, compiled: bool = True
 ) -> FirstLook:
     if model == WATERSHED:
         return FirstLook(WATERSHED, None)
     folder, version = model_folder(model), model_version(model)
     network = Design.of(folder).networks[0]
-    area = THESIS_AREA if network == Network.SIAMESE_DIFF else WORKING_AREA
-    if runtime == "torch":
-        from leftbehind.models.torch_runtime import TorchChangeNetwork
-
-        return FirstLook(version, TorchChangeNetwork(network, folder, threads), area)
+    if runtime != "onnx":
+        return FirstLook(version, torch_look(network, folder, threads, tuned=runtime == "torch"))
     from leftbehind.models.onnx_runtime import OnnxNetwork
 
-    return FirstLook(version, OnnxNetwork(network.graph(folder), threads), area)
+    area = _area_for(network)
+    usual = [Size(*shape).with_area(area) for shape in CAMERA_SHAPES]
+    graph = OnnxNetwork(network.graph(folder), threads, usual if compiled else ())
+    return FirstLook(version, partial(_one_by_one, graph.run, area), graph.prepare)
+
+
+def torch_look(network: Network, folder: Path, threads: int, tuned: bool) -> Look:
+    from leftbehind.inference.torch_look import TorchLook
+    from leftbehind.models.torch_runtime import TorchChangeNetwork
+
+    module = TorchChangeNetwork(network, folder, threads, tuned)
+    if not tuned and module.device.type == "cpu":
+        # A baseline must not be slowed by decoding at full size, which only pays on a GPU.
+        return partial(_one_by_one, module.run, _area_for(network))
+    return TorchLook(module, _area_for(network), (LEAST_APPEARED, LEAST_REMOVED))
+
+
+def _area_for(network: Network) -> int:
+    return THESIS_AREA if network == Network.SIAMESE_DIFF else WORKING_AREA
+
+
+def _one_by_one(run: Callable[..., list[Array]], area: int, shots: Sequence[Shot]) -> list[Seen]:
+    seen: list[Seen] = []
+    for photos, alignment in shots:
+        try:
+            seen.append(run(*photos.aligned(alignment, area))[0][0])
+        except Exception as error:
+            seen.append(error)
+    return seen
 
 
 def check_first_look(first_look: FirstLook) -> None:
@@ -63,7 +93,7 @@ def check_first_look(first_look: FirstLook) -> None:
             raise outcome
         return [box_of(c.region) for c in outcome.candidates if c.change == CHANGE_APPEARED]
 
-    if first_look.network is not None:
+    if first_look.look is not None:
         self_test(first_look.version, appeared)
 
 
@@ -72,36 +102,34 @@ def find_changes(
 ) -> list[Analysis | Exception]:
     """One outcome for each job, in order. A pair that cannot be analysed fails alone."""
     outcomes: list[Analysis | Exception] = [analysis for analysis, _ in jobs]
-    batches: dict[Size, dict[int, tuple[Picture, Picture]]] = defaultdict(dict)
-    for index, (analysis, photos) in enumerate(jobs):
-        if analysis.HasField("result"):
-            continue
-        if first_look.network is None:
-            proposed = [Candidate(change=CHANGE_APPEARED, region=p) for p in analysis.proposals]
-            outcomes[index] = _with_candidates(analysis, proposed, first_look.version)
-            continue
+    waiting = {index: job for index, job in enumerate(jobs) if not job[0].HasField("result")}
+    if first_look.look is None:
+        seen: list[Seen] = [None] * len(waiting)
+    else:
+        seen = first_look.look([(photos, alignment_of(each)) for each, photos in waiting.values()])
+    for (index, (analysis, photos)), logits in zip(waiting.items(), seen, strict=True):
         try:
-            pair = photos.aligned(alignment_of(analysis), first_look.area)
+            if isinstance(logits, Exception):
+                raise logits
+            if first_look.look is None:
+                candidates = _proposed(analysis, photos)
+            else:
+                candidates = _candidates(logits, Box(0, 0, analysis.width, analysis.height))
+            outcomes[index] = _with_candidates(analysis, candidates, first_look.version)
         except Exception as error:
             outcomes[index] = error
-        else:
-            batches[Size.of(pair[1])][index] = pair
-
-    for batch in batches.values():
-        assert first_look.network is not None
-        befores, afters = (np.stack(side) for side in zip(*batch.values(), strict=True))
-        for index, logits in zip(batch, first_look.network(befores, afters), strict=True):
-            analysis = jobs[index][0]
-            try:
-                candidates = _candidates(logits, Box(0, 0, analysis.width, analysis.height))
-            except FloatingPointError as error:
-                outcomes[index] = error
-            else:
-                outcomes[index] = _with_candidates(analysis, candidates, first_look.version)
     return outcomes
 
 
-def _candidates(logits: Array, frame: Box) -> list[Candidate]:
+def _proposed(analysis: Analysis, photos: PhotoPair) -> list[Candidate]:
+    # While a rollout changes the model, the stage before may not know that they are needed.
+    proposals = proposals_for(analysis, photos) if analysis.lacks_proposals else analysis.proposals
+    return [Candidate(change=CHANGE_APPEARED, region=region) for region in proposals]
+
+
+def _candidates(logits: Array | None, frame: Box) -> list[Candidate]:
+    if logits is None:
+        return []
     maps = ChangeMaps.from_logits(logits)
     return [
         Candidate(

@@ -1,13 +1,23 @@
 """Runs exported networks on the CPU."""
 
+import threading
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 import onnxruntime
 
 from leftbehind.models.catalogue import FORMAT_VERSION
 from leftbehind.models.errors import ModelError
-from leftbehind.vision.types import Array
+from leftbehind.models.openvino_runtime import (
+    CompiledGraph,
+    MiscompiledError,
+    has_bfloat16,
+    read_graph,
+)
+from leftbehind.vision.types import Array, Size
 
 
 def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
@@ -23,21 +33,62 @@ def open_session(graph: Path, threads: int) -> onnxruntime.InferenceSession:
 
 
 class OnnxNetwork:
-    """One of this project's own networks, which take pictures as bytes."""
+    """One of this project's own networks, which take pictures as bytes. Threads may share it.
 
-    def __init__(self, graph: Path, threads: int) -> None:
+    Pictures of the `usual` sizes go to OpenVINO if the CPU has bfloat16. The size alone decides,
+    so on one kind of CPU a pair always gets the same result.
+    """
+
+    def __init__(self, graph: Path, threads: int, usual: Sequence[Size] = ()) -> None:
         self._session = open_session(graph, threads)
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         version = self.metadata.get("format_version")
         if version != FORMAT_VERSION:
             raise ModelError(f"{graph} has format {version}; this release reads {FORMAT_VERSION}")
         self._inputs = [each.name for each in self._session.get_inputs()]
+        self._usual = usual if usual and has_bfloat16() else ()
+        self._name, self._threads = graph.name, threads
+        if self._usual:
+            self._model = read_graph(graph)
+        self._compiled: dict[Size, CompiledGraph | None] = {}
+        self._compiling = threading.Lock()
+
+    @property
+    def runtime(self) -> str:
+        """What has run the usual sizes so far."""
+        return "OpenVINO, bfloat16" if any(self._compiled.values()) else "ONNX Runtime, float32"
+
+    def prepare(self, sizes: int, callers: int = 1) -> None:
+        """Compiles the first usual sizes now, so that no pair has to wait for that."""
+        for size in self._usual[:sizes]:
+            if compiled := self._compiled_for(size):
+                compiled.prepare(callers)
 
     def run(self, *pictures: Array) -> list[Array]:
-        """The outputs for one picture, or for one pair, as batches of one."""
-        feed = {name: one[None] for name, one in zip(self._inputs, pictures, strict=True)}
-        return list(self._session.run(None, feed))
+        """The outputs for one picture, or for one pair, as batches of one.
 
-    def __call__(self, befores: Array, afters: Array) -> Array:
-        # One pair's features fit the CPU's cache and a batch's do not, so this is the faster way.
-        return np.concatenate([self.run(*pair)[0] for pair in zip(befores, afters, strict=True)])
+        One pair's features fit the CPU's cache and a batch's do not, so a batch would be slower.
+        """
+        batches, size = [picture[None] for picture in pictures], Size.of(pictures[0])
+        if size in self._usual and (compiled := self._compiled_for(size)):
+            return compiled.run(batches)
+        return self._run_exactly(batches)
+
+    def _run_exactly(self, batches: Sequence[Array]) -> list[Array]:
+        return list(self._session.run(None, dict(zip(self._inputs, batches, strict=True))))
+
+    def _compiled_for(self, size: Size) -> CompiledGraph | None:
+        if size not in self._compiled:
+            with self._compiling:
+                if size not in self._compiled:
+                    self._compiled[size] = self._compile(size)
+        return self._compiled[size]
+
+    def _compile(self, size: Size) -> CompiledGraph | None:
+        blots = np.random.default_rng(0).integers(0, 256, (len(self._inputs), 6, 8, 3), np.uint8)
+        probe = [cv2.resize(each, size)[None] for each in blots]
+        try:
+            return CompiledGraph(self._model, self._threads, probe, self._run_exactly(probe)[0])
+        except (MiscompiledError, RuntimeError) as error:
+            warnings.warn(f"OpenVINO cannot run {self._name}: {error}", stacklevel=1)
+            return None

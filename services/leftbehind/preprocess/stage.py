@@ -3,6 +3,7 @@
 import numpy as np
 
 from leftbehind.dismissals import is_still_there
+from leftbehind.proposals import difference_of
 from leftbehind.results import inconclusive, settled
 from leftbehind.v1.analysis_pb2 import Analysis, CameraSetup, Flaw
 from leftbehind.v1.result_pb2 import REASON_CAMERA_MOVED, REASON_PHOTO_DAMAGED, Reason
@@ -17,12 +18,13 @@ def preprocess(photos: PhotoPair, setup: CameraSetup | None = None) -> Analysis:
     analysis = Analysis(setup=setup)
     try:
         analysis.width, analysis.height = photos.after.size
-        before, after = photos.aligned(np.eye(3))
+        before, after = photos.surfaces(np.eye(3))
     except PhotoError as error:
         return settled(analysis, inconclusive(REASON_PHOTO_DAMAGED, str(error)))
     after_to_before = align(before, after)
     analysis.after_to_before.extend(after_to_before.ravel())
-    analysis.sketch = sketch(after)
+    analysis.sketch = sketch(after.picture)
+    analysis.largest_difference = difference_of(analysis, photos)
     analysis.absent_dismissals.extend(
         each.id for each in analysis.setup.dismissals if not is_still_there(each, photos.after)
     )

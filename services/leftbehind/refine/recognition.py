@@ -1,6 +1,7 @@
 """Asks the recogniser what a thing is, and how to know it again."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +19,10 @@ class Appearance:
     names: dict[str, float]
     # A unit vector, whose dot product with another's is high for the same thing.
     descriptor: Array
-    imprint: Imprint
+
+    @cached_property
+    def imprint(self) -> Imprint:
+        return Imprint.of(self.picture, self.region)
 
 
 def recognise(network: OnnxNetwork, picture: Picture, region: Mask) -> Appearance:
@@ -32,5 +36,4 @@ def recognise(network: OnnxNetwork, picture: Picture, region: Mask) -> Appearanc
         region,
         dict(zip(LABELS, (shares / shares.sum()).tolist(), strict=True)),
         descriptor / (np.linalg.norm(descriptor) + 1e-9),
-        Imprint.of(picture, region),
     )

@@ -33,6 +33,8 @@ MOST_CLOSE_UPS = 8
 # Past this, a network's certainty says nothing more.
 MOST_CERTAINTY = 0.999
 LEAST_SECOND_LOOK = 0.3
+# What is less sure than this changes no verdict and matches nothing, so it needs no name.
+LEAST_TO_NAME = 0.5
 NEARBY_PX = 4
 LEAST_PERSON_VOTE = 0.5
 # The same network will be asked again about a newcomer, so its first word counts for less.
@@ -123,6 +125,10 @@ class Resegmenter:
             crumb = region.sum() < 0.1 * first_seen.sum()
             first = LEAST_SECOND_LOOK if crumb else candidate.region.confidence
             confidence = _agreed(first, core_of(chances, region, CORE_PIXELS))
+            if confidence < LEAST_TO_NAME:
+                area = float(region.mean() * window.area)
+                yield Thing(trace(region, window), confidence, UNKNOWN, area)
+                continue
             whole = self._thing(close_up, region, confidence, detections)
             by_looks = (candidate.person_share + float(close_up.maps.person[region].mean())) / 2
             vote = (by_looks + whole.person_vote) / 2

@@ -19,6 +19,7 @@ async def open_service(context: Context) -> AsyncIterator[Service]:
     settings = context.settings
     with fetched_model(settings.model, settings.scratch_dir) as model:
         refiner = load_refiner(model, settings.detector, settings.threads, settings.sensitivity)
+    refiner.prepare(callers=settings.workers)
     check_refiner(refiner)
     analyse = in_thread(partial(refine, refiner=refiner))
     finish = partial(with_version, version=refiner.version)

@@ -37,6 +37,10 @@ from leftbehind.v1.result_pb2 import VERDICT_CLEAR, VERDICT_ITEMS, VERDICT_OCCUP
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.pair import PhotoPair
 from leftbehind.vision.regions import trace
+from leftbehind.vision.types import Size
+from leftbehind.vision.windows import CLOSE_UP_SIDE, WIDE_CLOSE_UP_SIDE
+
+_CLOSE_UPS = [Size(side, side) for side in (CLOSE_UP_SIDE, WIDE_CLOSE_UP_SIDE)]
 
 
 @dataclass(frozen=True)
@@ -46,12 +50,18 @@ class Refiner:
     networks: Networks | None
     sensitivity: float = DEFAULT_SENSITIVITY
 
+    def prepare(self, sizes: int = len(_CLOSE_UPS), callers: int = 1) -> None:
+        """Compiles now what the first pairs would otherwise wait for."""
+        if self.networks is not None:
+            self.networks.second_look.prepare(sizes, callers)
+
 
 def load_refiner(
     model: str = "default",
     detector: str = "yolo",
     threads: int = 1,
     sensitivity: float = DEFAULT_SENSITIVITY,
+    compiled: bool = True,
 ) -> Refiner:
     if not 0 <= sensitivity <= 1:
         raise ValueError(f"the sensitivity must be from 0 to 1, not {sensitivity}")
@@ -61,8 +71,9 @@ def load_refiner(
     if Design.of(folder) != Design.DEFAULT:
         return Refiner(version, None)
     networks = Networks(
-        OnnxNetwork(Network.SECOND_LOOK.graph(folder), threads),
+        OnnxNetwork(Network.SECOND_LOOK.graph(folder), threads, _CLOSE_UPS if compiled else ()),
         Detector(detector_file(detector, folder), threads),
+        # In full precision: bfloat16 moves its outputs by 6%, and they can call a cabin clear.
         OnnxNetwork(Network.RECOGNISER.graph(folder), threads),
         Calibration.load(folder),
     )

@@ -175,9 +175,12 @@ class Settings(BaseModel):
     workers: Count = 2
     inference_runtime: Literal["auto", "onnx", "torch"] = "auto"
     inference_replicas: Count = 1
+    inference_max_replicas: Count | None = None
+    inference_idle_seconds: Seconds = 2 * _MINUTE
     batch_size: Count = 8
     ray_address: str | None = None
     inference_address: Address | None = None
+    torchserve_url: HttpUrl | None = None
     inference_key: SecretStr | None = None
 
     reclaim_seconds: Annotated[float, Field(ge=1, le=10 * _MINUTE), _Number] = 10
@@ -192,11 +195,24 @@ class Settings(BaseModel):
             return self.redis_replicas
         return 1 if self.redis_sentinels else 0
 
+    @property
+    def most_replicas(self) -> int:
+        return self.inference_max_replicas or self.inference_replicas
+
+    @property
+    def runs_ray(self) -> bool:
+        """Whether the inference service deploys its own replicas."""
+        return self.inference_address is None and self.torchserve_url is None
+
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         for key, other in _NEEDS:
             if getattr(self, key) and not getattr(self, other):
                 raise SetupError(f"the setting {key} needs {other} as well")
+        if self.most_replicas < self.inference_replicas:
+            raise SetupError("the setting inference_max_replicas is below inference_replicas")
+        if self.inference_address is not None and self.torchserve_url is not None:
+            raise SetupError("set inference_address or torchserve_url, not both")
         return self
 
     @field_validator(

@@ -26,6 +26,8 @@ from leftbehind.vision.pair import PhotoPair
 
 # Takes what is known so far, the before photo and the after photo.
 Analyse = Callable[[Analysis, bytes, bytes], Awaitable[Analysis]]
+# Does a stage's work without the photos, or gives None.
+Shortcut = Callable[[Analysis], Analysis | None]
 
 
 class StageRequest(Protocol):
@@ -50,6 +52,7 @@ def stage_service(
     analyse: Analyse,
     concurrency: int,
     finish: Callable[[Analysis], Analysis] = lambda analysis: analysis,
+    shortcut: Shortcut | None = None,
 ) -> Service:
     """`api` has one service with one call, which takes a StageRequest and returns an analysis.
 
@@ -78,7 +81,7 @@ def stage_service(
     return Service(
         [service],
         lambda server: server.add_generic_rpc_handlers([handler]),
-        [_relay(source, analyse, finish, context.blobs, concurrency)],
+        [_relay(source, analyse, finish, shortcut, context.blobs, concurrency)],
     )
 
 
@@ -86,6 +89,7 @@ def _relay(
     source: Stream[Job],
     analyse: Analyse,
     finish: Callable[[Analysis], Analysis],
+    shortcut: Shortcut | None,
     blobs: Blobs,
     concurrency: int,
 ) -> Subscription[Job]:
@@ -101,6 +105,8 @@ def _relay(
         pass_on(job, job.analysis if is_settled else await analysed(job), transaction)
 
     async def analysed(job: Job) -> Analysis:
+        if shortcut is not None and (outcome := shortcut(job.analysis)) is not None:
+            return outcome
         try:
             before = await blobs.get(job.before_blob_key)
             after = await blobs.get(job.after_blob_key)

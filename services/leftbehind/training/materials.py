@@ -197,7 +197,7 @@ def _example(case: Case) -> Example:
     try:
         size = photos.after.size
         before, after = photos.aligned(
-            align(*photos.aligned(np.eye(3))), size.fitted(PHOTO_SIDE).area
+            align(*photos.surfaces(np.eye(3))), size.fitted(PHOTO_SIDE).area
         )
     except PhotoError as error:
         raise FolderError(f"pair '{case.id}' of {case.set_name}: {error}") from error

@@ -25,27 +25,27 @@ _sym_db = _symbol_database.Default()
 from leftbehind.v1 import result_pb2 as leftbehind_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cleftbehind/v1/analysis.proto\x12\rleftbehind.v1\x1a\x1aleftbehind/v1/result.proto\"\xcc\x02\n\x08\x41nalysis\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x17\n\x0f\x61\x66ter_to_before\x18\x03 \x03(\x01\x12\"\n\x05\x64oubt\x18\x04 \x01(\x0b\x32\x13.leftbehind.v1.Flaw\x12&\n\tproposals\x18\x05 \x03(\x0b\x32\x13.leftbehind.v1.Item\x12,\n\ncandidates\x18\x06 \x03(\x0b\x32\x18.leftbehind.v1.Candidate\x12\r\n\x05model\x18\x07 \x01(\t\x12)\n\x06result\x18\x08 \x01(\x0b\x32\x19.leftbehind.v1.PairResult\x12)\n\x05setup\x18\t \x01(\x0b\x32\x1a.leftbehind.v1.CameraSetup\x12\x0e\n\x06sketch\x18\n \x01(\x0c\x12\x19\n\x11\x61\x62sent_dismissals\x18\x0b \x03(\t\" \n\x04Zone\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\n\n\x02xy\x18\x02 \x03(\x01\"`\n\nKnownThing\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04jpeg\x18\x02 \x01(\x0c\x12$\n\x07outline\x18\x03 \x03(\x0b\x32\x13.leftbehind.v1.Ring\x12\x10\n\x08ride_tag\x18\x04 \x01(\t\"o\n\tDismissal\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06window\x18\x02 \x03(\x01\x12\x0f\n\x07showing\x18\x03 \x01(\x0c\x12\x0f\n\x07without\x18\x04 \x01(\x0c\x12$\n\x07outline\x18\x05 \x03(\x0b\x32\x13.leftbehind.v1.Ring\"\xa3\x01\n\x0b\x43\x61meraSetup\x12\"\n\x05zones\x18\x01 \x03(\x0b\x32\x13.leftbehind.v1.Zone\x12)\n\x06things\x18\x02 \x03(\x0b\x32\x19.leftbehind.v1.KnownThing\x12\x17\n\x0fzones_are_stale\x18\x03 \x01(\x08\x12,\n\ndismissals\x18\x04 \x03(\x0b\x32\x18.leftbehind.v1.Dismissal\"=\n\x04\x46law\x12%\n\x06reason\x18\x01 \x01(\x0e\x32\x15.leftbehind.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\"m\n\tCandidate\x12%\n\x06\x63hange\x18\x01 \x01(\x0e\x32\x15.leftbehind.v1.Change\x12#\n\x06region\x18\x02 \x01(\x0b\x32\x13.leftbehind.v1.Item\x12\x14\n\x0cperson_share\x18\x03 \x01(\x02*I\n\x06\x43hange\x12\x16\n\x12\x43HANGE_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x43HANGE_APPEARED\x10\x01\x12\x12\n\x0e\x43HANGE_REMOVED\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cleftbehind/v1/analysis.proto\x12\rleftbehind.v1\x1a\x1aleftbehind/v1/result.proto\"\x9d\x03\n\x08\x41nalysis\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x17\n\x0f\x61\x66ter_to_before\x18\x03 \x03(\x01\x12\"\n\x05\x64oubt\x18\x04 \x01(\x0b\x32\x13.leftbehind.v1.Flaw\x12&\n\tproposals\x18\x05 \x03(\x0b\x32\x13.leftbehind.v1.Item\x12,\n\ncandidates\x18\x06 \x03(\x0b\x32\x18.leftbehind.v1.Candidate\x12\r\n\x05model\x18\x07 \x01(\t\x12)\n\x06result\x18\x08 \x01(\x0b\x32\x19.leftbehind.v1.PairResult\x12)\n\x05setup\x18\t \x01(\x0b\x32\x1a.leftbehind.v1.CameraSetup\x12\x0e\n\x06sketch\x18\n \x01(\x0c\x12\x19\n\x11\x61\x62sent_dismissals\x18\x0b \x03(\t\x12\x1f\n\x12largest_difference\x18\x0c \x01(\rH\x00\x88\x01\x01\x12\x17\n\x0flacks_proposals\x18\r \x01(\x08\x42\x15\n\x13_largest_difference\" \n\x04Zone\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\n\n\x02xy\x18\x02 \x03(\x01\"`\n\nKnownThing\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04jpeg\x18\x02 \x01(\x0c\x12$\n\x07outline\x18\x03 \x03(\x0b\x32\x13.leftbehind.v1.Ring\x12\x10\n\x08ride_tag\x18\x04 \x01(\t\"o\n\tDismissal\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06window\x18\x02 \x03(\x01\x12\x0f\n\x07showing\x18\x03 \x01(\x0c\x12\x0f\n\x07without\x18\x04 \x01(\x0c\x12$\n\x07outline\x18\x05 \x03(\x0b\x32\x13.leftbehind.v1.Ring\"\xa3\x01\n\x0b\x43\x61meraSetup\x12\"\n\x05zones\x18\x01 \x03(\x0b\x32\x13.leftbehind.v1.Zone\x12)\n\x06things\x18\x02 \x03(\x0b\x32\x19.leftbehind.v1.KnownThing\x12\x17\n\x0fzones_are_stale\x18\x03 \x01(\x08\x12,\n\ndismissals\x18\x04 \x03(\x0b\x32\x18.leftbehind.v1.Dismissal\"=\n\x04\x46law\x12%\n\x06reason\x18\x01 \x01(\x0e\x32\x15.leftbehind.v1.Reason\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\"m\n\tCandidate\x12%\n\x06\x63hange\x18\x01 \x01(\x0e\x32\x15.leftbehind.v1.Change\x12#\n\x06region\x18\x02 \x01(\x0b\x32\x13.leftbehind.v1.Item\x12\x14\n\x0cperson_share\x18\x03 \x01(\x02*I\n\x06\x43hange\x12\x16\n\x12\x43HANGE_UNSPECIFIED\x10\x00\x12\x13\n\x0f\x43HANGE_APPEARED\x10\x01\x12\x12\n\x0e\x43HANGE_REMOVED\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'leftbehind.v1.analysis_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CHANGE']._serialized_start=995
-  _globals['_CHANGE']._serialized_end=1068
+  _globals['_CHANGE']._serialized_start=1076
+  _globals['_CHANGE']._serialized_end=1149
   _globals['_ANALYSIS']._serialized_start=76
-  _globals['_ANALYSIS']._serialized_end=408
-  _globals['_ZONE']._serialized_start=410
-  _globals['_ZONE']._serialized_end=442
-  _globals['_KNOWNTHING']._serialized_start=444
-  _globals['_KNOWNTHING']._serialized_end=540
-  _globals['_DISMISSAL']._serialized_start=542
-  _globals['_DISMISSAL']._serialized_end=653
-  _globals['_CAMERASETUP']._serialized_start=656
-  _globals['_CAMERASETUP']._serialized_end=819
-  _globals['_FLAW']._serialized_start=821
-  _globals['_FLAW']._serialized_end=882
-  _globals['_CANDIDATE']._serialized_start=884
-  _globals['_CANDIDATE']._serialized_end=993
+  _globals['_ANALYSIS']._serialized_end=489
+  _globals['_ZONE']._serialized_start=491
+  _globals['_ZONE']._serialized_end=523
+  _globals['_KNOWNTHING']._serialized_start=525
+  _globals['_KNOWNTHING']._serialized_end=621
+  _globals['_DISMISSAL']._serialized_start=623
+  _globals['_DISMISSAL']._serialized_end=734
+  _globals['_CAMERASETUP']._serialized_start=737
+  _globals['_CAMERASETUP']._serialized_end=900
+  _globals['_FLAW']._serialized_start=902
+  _globals['_FLAW']._serialized_end=963
+  _globals['_CANDIDATE']._serialized_start=965
+  _globals['_CANDIDATE']._serialized_end=1074
 # @@protoc_insertion_point(module_scope)

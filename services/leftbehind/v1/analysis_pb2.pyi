@@ -57,6 +57,8 @@ class Analysis(google.protobuf.message.Message):
     SETUP_FIELD_NUMBER: builtins.int
     SKETCH_FIELD_NUMBER: builtins.int
     ABSENT_DISMISSALS_FIELD_NUMBER: builtins.int
+    LARGEST_DIFFERENCE_FIELD_NUMBER: builtins.int
+    LACKS_PROPOSALS_FIELD_NUMBER: builtins.int
     width: builtins.int
     """From preprocess: the size of the upright after photo."""
     height: builtins.int
@@ -64,6 +66,10 @@ class Analysis(google.protobuf.message.Message):
     """From inference: the name and version of the model that found the candidates."""
     sketch: builtins.bytes
     """From preprocess: the broad edges of the after photo, by which a camera is found to be askew."""
+    largest_difference: builtins.int
+    """From preprocess: by how many levels the aligned photos differ at most, outside the zones."""
+    lacks_proposals: builtins.bool
+    """From watershed: it made no proposals, since the model in service does not use them."""
     @property
     def after_to_before(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """From preprocess: a row-major 3x3 homography from a point of the after photo to the same
@@ -108,9 +114,12 @@ class Analysis(google.protobuf.message.Message):
         setup: Global___CameraSetup | None = ...,
         sketch: builtins.bytes = ...,
         absent_dismissals: collections.abc.Iterable[builtins.str] | None = ...,
+        largest_difference: builtins.int | None = ...,
+        lacks_proposals: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["doubt", b"doubt", "result", b"result", "setup", b"setup"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["absent_dismissals", b"absent_dismissals", "after_to_before", b"after_to_before", "candidates", b"candidates", "doubt", b"doubt", "height", b"height", "model", b"model", "proposals", b"proposals", "result", b"result", "setup", b"setup", "sketch", b"sketch", "width", b"width"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_largest_difference", b"_largest_difference", "doubt", b"doubt", "largest_difference", b"largest_difference", "result", b"result", "setup", b"setup"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_largest_difference", b"_largest_difference", "absent_dismissals", b"absent_dismissals", "after_to_before", b"after_to_before", "candidates", b"candidates", "doubt", b"doubt", "height", b"height", "lacks_proposals", b"lacks_proposals", "largest_difference", b"largest_difference", "model", b"model", "proposals", b"proposals", "result", b"result", "setup", b"setup", "sketch", b"sketch", "width", b"width"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_largest_difference", b"_largest_difference"]) -> typing.Literal["largest_difference"] | None: ...
 
 Global___Analysis: typing_extensions.TypeAlias = Analysis
 

@@ -50,7 +50,7 @@ class FindChangesResponse(google.protobuf.message.Message):
     ANALYSIS_FIELD_NUMBER: builtins.int
     BATCH_SIZE_FIELD_NUMBER: builtins.int
     batch_size: builtins.int
-    """From a Ray Serve replica: how many pairs shared the batch."""
+    """From a replica: how many pairs shared the batch."""
     @property
     def analysis(self) -> leftbehind.v1.analysis_pb2.Analysis: ...
     def __init__(

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from leftbehind.vision.pair import to_fractions
-from leftbehind.vision.texture import evened, grey, texture
-from leftbehind.vision.types import Array, Homography, Picture, Plane, Size
+from leftbehind.vision.texture import Surface
+from leftbehind.vision.types import Array, Homography, Plane, Size
 
 GRID_STEP = 24
 STILL_PX = 0.6
@@ -15,9 +15,9 @@ LEAST_MATCHES = 20
 MOST_PATCH_ERROR = 28
 
 
-def align(before: Picture, after: Picture) -> Homography:
+def align(before: Surface, after: Surface) -> Homography:
     """The homography from after to before, in fractions; the identity unless the proof is good."""
-    size = Size.of(after)
+    size = Size.of(after.picture)
     source, target = _trackable(after), _trackable(before)
     rows, columns = np.mgrid[
         GRID_STEP // 2 : size.height : GRID_STEP, GRID_STEP // 2 : size.width : GRID_STEP
@@ -52,14 +52,16 @@ def unseen_share(after_to_before: Homography) -> float:
     return 1 - min(seen)
 
 
-def _trackable(picture: Picture) -> Plane:
-    return cv2.convertScaleAbs(evened(texture(grey(picture))).clip(min=-3.2), alpha=40, beta=128)
+def _trackable(surface: Surface) -> Plane:
+    return cv2.convertScaleAbs(surface.evened.clip(min=-3.2), alpha=40, beta=128)
 
 
 def _track(source: Plane, target: Plane, points: Array, guess: Homography) -> tuple[Array, Array]:
     """The points that were found again, and where, searching from `guess`."""
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    target = cv2.warpPerspective(target, guess, Size.of(source), flags=flags, borderValue=(128,))
+    if not np.array_equal(guess, np.eye(3)):
+        size = Size.of(source)
+        target = cv2.warpPerspective(target, guess, size, flags=flags, borderValue=(128,))
     found, tracked, error = cv2.calcOpticalFlowPyrLK(
         source,
         target,

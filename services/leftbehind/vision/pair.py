@@ -5,12 +5,15 @@ import numpy as np
 
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.photos import Decoded, PhotoError, decode_at_least, resize, shrink
+from leftbehind.vision.texture import Surface
 from leftbehind.vision.types import Homography, Picture, Size
 
 WORKING_AREA = 384 * 288
 FIRST_DECODE_SIDE = 480
 # No step gains from more detail than this, and it bounds the memory that a pair holds.
 MOST_DETAIL_SIDE = 2048
+# A JPEG decodes four times as cheaply at half size, and half of a 12-megapixel one is just short.
+MOST_DECODE_SIDE = 1920
 
 
 class Photo:
@@ -44,7 +47,7 @@ class Photo:
         return _warp(pixels, to_photo, size)
 
     def _at_least(self, long_side: int) -> Decoded:
-        long_side = min(max(long_side, FIRST_DECODE_SIDE), MOST_DETAIL_SIDE)
+        long_side = min(max(long_side, FIRST_DECODE_SIDE), MOST_DECODE_SIDE)
         held = self._decoded
         if held is None or max(held.pixels.shape[:2]) < min(long_side, max(held.full_size)):
             try:
@@ -59,6 +62,8 @@ class PhotoPair:
     def __init__(self, before: bytes, after: bytes) -> None:
         self.before = Photo(before, "before photo")
         self.after = Photo(after, "after photo")
+        self._aligned: dict[tuple[bytes, Size], Picture] = {}
+        self._surfaces: dict[int, Surface] = {}
 
     def aligned(
         self, after_to_before: Homography, area: int = WORKING_AREA
@@ -66,9 +71,19 @@ class PhotoPair:
         """Both whole photos at about `area` pixels, with before laid onto after."""
         size = self.after.size.with_area(area)
         before, after = self.before.resized(size), self.after.resized(size)
-        if not np.array_equal(after_to_before, np.eye(3)):
-            before = _warp(before, after_to_before, size)
-        return before, after
+        if np.array_equal(after_to_before, np.eye(3)):
+            return before, after
+        if (key := (after_to_before.tobytes(), size)) not in self._aligned:
+            self._aligned[key] = _warp(before, after_to_before, size)
+        return self._aligned[key], after
+
+    def surfaces(self, after_to_before: Homography) -> tuple[Surface, Surface]:
+        """Of the aligned photos."""
+        before, after = pictures = self.aligned(after_to_before)
+        for picture in pictures:
+            if id(picture) not in self._surfaces:
+                self._surfaces[id(picture)] = Surface(picture)
+        return self._surfaces[id(before)], self._surfaces[id(after)]
 
     def close_up(
         self, after_to_before: Homography, window: Box, size: Size

@@ -3,12 +3,12 @@
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from leftbehind.vision.types import Picture, Plane, Size
@@ -21,6 +21,8 @@ SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
 TOO_MANY_PIXELS = f"is over the limit of {MAX_PHOTO_PIXELS // 1_000_000} megapixels"
 
 register_heif_opener(thumbnails=False)
+# Pillow copies pixels out in blocks of this size, and then joins them if there are several.
+ImageFile.MAXBLOCK = 2**22
 # Pillow warns of sizes and damage that this module turns into errors of its own.
 warnings.filterwarnings("ignore", module=r"PIL\.")
 
@@ -45,6 +47,21 @@ def check_photo(data: bytes) -> None:
         pass
 
 
+def plain_jpeg_size(data: bytes) -> Size | None:
+    """The size of a colour JPEG that is stored upright and whole, which any decoder reads alike."""
+    with suppress(PhotoError), _opened(data) as image:
+        is_upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
+        is_whole = data.startswith(b"\xff\xd8") and data.endswith(b"\xff\xd9")
+        if (image.format, image.mode) == ("JPEG", "RGB") and is_upright and is_whole:
+            return Size(*image.size)
+    return None
+
+
+def upright_size(data: bytes) -> Size:
+    with _opened(data) as image:
+        return _upright(Size(*image.size), image)
+
+
 def file_suffix(data: bytes) -> str:
     with _opened(data) as image:
         name = str(image.format).lower()
@@ -64,8 +81,7 @@ def decode_at_least(data: bytes, long_side: int | None) -> Decoded:
         if long_side is not None:
             image.draft("RGB", size.fitted(long_side))
         image.load()
-        if image.getexif().get(ExifTags.Base.Orientation) in SIDEWAYS_ORIENTATIONS:
-            size = Size(size.height, size.width)
+        size = _upright(size, image)
         if image.format in ("JPEG", "MPO") and _ends_in_filler(image):
             raise PhotoError("the photo is cut short: its last part is blank grey")
         ImageOps.exif_transpose(image, in_place=True)
@@ -123,14 +139,18 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
         raise PhotoError(f"the photo is cut short or damaged ({str(error).strip()})") from error
 
 
+def _upright(stored: Size, image: Image.Image) -> Size:
+    is_sideways = image.getexif().get(ExifTags.Base.Orientation) in SIDEWAYS_ORIENTATIONS
+    return Size(*stored[::-1]) if is_sideways else stored
+
+
 def _ends_in_filler(image: Image.Image) -> bool:
     """A JPEG that is cut short but properly closed decodes without error, padded with mid-grey."""
 
     def is_filler(row: int) -> bool:
         # CMYK is stored inverted, which makes its filler 127.
-        return bool(
-            np.isin(np.asarray(image.crop((0, row, image.width, row + 1))), (127, 128)).all()
-        )
+        levels = np.asarray(image.crop((0, row, image.width, row + 1)))
+        return bool(levels.min() >= 127 and levels.max() <= 128)
 
     return is_filler(image.height - 1) and not is_filler(0)
 

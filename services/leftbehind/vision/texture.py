@@ -22,3 +22,13 @@ def texture(levels: Plane) -> Plane:
 def evened(contrast: Plane) -> Plane:
     """Texture at even strength, so that one hard shadow cannot outvote a seat's seams."""
     return cv2.divide(contrast, cv2.blur(np.abs(contrast), (15, 15)) + 0.004)
+
+
+class Surface:
+    """A picture, and the planes of it that more than one step needs."""
+
+    def __init__(self, picture: Picture) -> None:
+        self.picture = picture
+        self.levels = grey(picture)
+        self.texture = texture(self.levels)
+        self.evened = evened(self.texture)

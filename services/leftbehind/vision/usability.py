@@ -14,7 +14,7 @@ import numpy as np
 
 from leftbehind.vision.alignment import unseen_share
 from leftbehind.vision.pair import PhotoPair
-from leftbehind.vision.texture import evened, grey, texture
+from leftbehind.vision.texture import Surface
 from leftbehind.vision.types import Array, Homography, Picture, Plane
 
 CELL = 32
@@ -26,6 +26,8 @@ AGREEING = 0.4
 LEAST_SHARPNESS = 0.26
 # The share of cells that must be textured.
 LEAST_SHOWN = 0.02
+_ANGLES, _POWERS = np.arange(8)[:, None] * np.pi / 8, np.arange(5)
+_BINOMIALS = np.cos(_ANGLES) ** (4 - _POWERS) * np.sin(_ANGLES) ** _POWERS * (1, 4, 6, 4, 1)
 
 
 class Fault(Enum):
@@ -46,7 +48,7 @@ class Finding:
 
 def judge(photos: PhotoPair, after_to_before: Homography) -> Finding | None:
     """The gravest thing wrong with two photos, if anything is."""
-    before, after = photos.aligned(after_to_before)
+    before, after = photos.surfaces(after_to_before)
     views = View("after", after), View("before", before)
     findings = [
         *(
@@ -64,7 +66,7 @@ def judge(photos: PhotoPair, after_to_before: Homography) -> Finding | None:
 
 def blinding_fault(picture: Picture) -> Fault | None:
     """Why one picture shows nothing of the cabin, if it does not."""
-    view = View("only", picture)
+    view = View("only", Surface(picture))
     for finding in _exposure_findings(view):
         if not finding.worth_analysing:
             return finding.fault
@@ -82,7 +84,7 @@ def _exposure_findings(view: "View") -> Iterator[Finding]:
 
 
 def _view_findings(after: "View", before: "View", unseen: float) -> Iterator[Finding]:
-    first, second = evened(after.texture), evened(before.texture)
+    first, second = after.evened, before.evened
     spread = np.sqrt(_cell_means(first * first) * _cell_means(second * second) + 1e-6)
     agrees = _cell_means(first * second) / spread > AGREEING
     textured = (after.contrast > TEXTURED) & (before.contrast > TEXTURED)
@@ -125,13 +127,12 @@ def _cell_means(plane: Plane) -> Plane:
 class View:
     """The measures of one photo."""
 
-    def __init__(self, name: str, picture: Picture) -> None:
+    def __init__(self, name: str, surface: Surface) -> None:
         self.name = name
-        self.levels = grey(picture)
+        self.levels, self.evened = surface.levels, surface.evened
         self.cumulative = cv2.calcHist([self.levels], [0], None, [256], [0, 256]).cumsum()
         self.cumulative /= self.levels.size
-        self.texture = texture(self.levels)
-        self.contrast = _cell_means(np.abs(self.texture))
+        self.contrast = _cell_means(np.abs(surface.texture))
         self.brightness = _cell_means(self.levels)
 
     def share_below(self, level: int) -> float:
@@ -143,16 +144,15 @@ class View:
         crisp = cv2.GaussianBlur(self.levels.astype(np.float32), (3, 3), 0)
         soft = cv2.blur(cv2.blur(crisp, (7, 7)), (7, 7))
         # A jolt smears one direction alone, so the worst direction counts.
-        kept = _steepness(soft) / (_steepness(crisp) + 1)
+        kept = _steepness(soft).clip(min=0) / (_steepness(crisp).clip(min=0) + 1)
         return 1 - float(kept.max() ** 0.25)
 
 
 def _steepness(plane: Plane) -> Array:
     """For each of eight directions, a sum of slopes in which the strongest edges count most."""
     plane = plane[::2, ::2]
-    across, down = plane[1:-1, 2:] - plane[1:-1, :-2], plane[2:, 1:-1] - plane[:-2, 1:-1]
-    angles = np.arange(8, dtype=np.float32) * np.float32(np.pi / 8)
-    slopes = np.column_stack([np.cos(angles), np.sin(angles)]) @ np.stack(
-        [across.ravel(), down.ravel()]
-    )
-    return np.asarray(np.square(np.square(slopes)).sum(axis=1))
+    across = (plane[1:-1, 2:] - plane[1:-1, :-2]).ravel()
+    down = (plane[2:, 1:-1] - plane[:-2, 1:-1]).ravel()
+    # The sum of (across * cos + down * sin) ** 4, expanded, so that the directions share its terms.
+    aa, ad, dd = across * across, across * down, down * down
+    return np.asarray(_BINOMIALS @ [aa @ aa, aa @ ad, ad @ ad, ad @ dd, dd @ dd])

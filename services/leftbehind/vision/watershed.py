@@ -19,9 +19,9 @@ _KERNEL = np.ones((3, 3), np.uint8)
 _BACKGROUND, _FOREGROUND = 1, 2
 
 
-def differs_by_noise_alone(before: Picture, after: Picture) -> bool:
+def largest_difference(before: Picture, after: Picture) -> int:
     smooth = [cv2.blur(picture, (3, 3)) for picture in (before, after)]
-    return bool(cv2.absdiff(smooth[0], smooth[1]).max() <= SENSOR_NOISE)
+    return int(cv2.norm(smooth[0], smooth[1], cv2.NORM_INF))
 
 
 def changed_pixels(before: Picture, after: Picture) -> Mask:

@@ -1,32 +1,36 @@
-"""Proposes changed regions, and spares the network the pairs that differ by noise alone."""
+"""Spares the network the pairs that differ by noise alone, and proposes changed regions."""
 
 from copy import deepcopy
 
-from leftbehind.results import alignment_of, item_of, polygons_of, settled
+from leftbehind.proposals import difference_of, proposals_for
+from leftbehind.results import settled
 from leftbehind.v1.analysis_pb2 import Analysis
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, PairResult
-from leftbehind.vision.boxes import Box
 from leftbehind.vision.pair import PhotoPair
-from leftbehind.vision.regions import components, trace
-from leftbehind.vision.watershed import changed_pixels, differs_by_noise_alone
-from leftbehind.vision.zones import blanked
-
-MOST_PROPOSALS = 8
-# The watershed has no measure of how sure it is.
-EVEN_ODDS = 0.5
+from leftbehind.vision.watershed import SENSOR_NOISE
 
 
 def propose(analysis: Analysis, photos: PhotoPair) -> Analysis:
     if analysis.HasField("result"):
         return analysis
-    zones = polygons_of(analysis.setup.zones)
-    before, after = (blanked(each, zones) for each in photos.aligned(alignment_of(analysis)))
     analysis = deepcopy(analysis)
-    if differs_by_noise_alone(before, after):
+    analysis.largest_difference = difference_of(analysis, photos)
+    gated = gate(analysis)
+    assert gated is not None
+    if not gated.HasField("result"):
+        gated.proposals.extend(proposals_for(analysis, photos))
+        gated.lacks_proposals = False
+    return gated
+
+
+def gate(analysis: Analysis) -> Analysis | None:
+    """All that a network needs of this stage, without the photos. None if it takes them."""
+    if analysis.HasField("result"):
+        return analysis
+    if not analysis.HasField("largest_difference"):
+        return None
+    if analysis.largest_difference <= SENSOR_NOISE:
         return settled(analysis, PairResult(verdict=VERDICT_CLEAR))
-    frame = Box.whole(photos.after.size)
-    analysis.proposals.extend(
-        item_of(trace(region, frame), EVEN_ODDS)
-        for region in components(changed_pixels(before, after), MOST_PROPOSALS)
-    )
-    return analysis
+    passed = deepcopy(analysis)
+    passed.lacks_proposals = True
+    return passed

@@ -1,0 +1,82 @@
+"""`compare` on this machine, and the thesis's network through the same reading and writing."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from leftbehind.bench.figures import BenchError, Figure
+from leftbehind.bench.workload import Workload
+from leftbehind.folder_runs import LOCAL_WORKERS, Comparer, compare_pairs
+from leftbehind.inference.stage import Runtime, find_changes, load_first_look
+from leftbehind.refine.stage import refine_at
+from leftbehind.v1.analysis_pb2 import Analysis
+from leftbehind.v1.result_pb2 import PairResult
+from leftbehind.vision.pair import PhotoPair
+from leftbehind.vision.photos import upright_size
+
+_COLD_STARTS = 5
+
+
+def cpu_ms_a_pair(comparer: Comparer, workload: Workload, count: int) -> tuple[float, list[str]]:
+    """From the files to their written results, on every core, once warm. Also the verdicts."""
+    for pairs in (min(count, 8 * LOCAL_WORKERS), count):
+        out = Path(tempfile.mkdtemp(dir=workload.scratch))
+        start = time.process_time()
+        outcomes = list(compare_pairs(comparer, workload.pair_files(pairs), out, LOCAL_WORKERS))
+    if failures := [failure for _, failure in outcomes if failure]:
+        raise BenchError(failures[0])
+    return 1000 * (time.process_time() - start) / count, [verdict for verdict, _ in outcomes]
+
+
+def cold_start(workload: Workload, model: str) -> Iterator[Figure]:
+    pair, seconds = workload.files[0], []
+    command = [sys.executable, "-Pm", "leftbehind", "compare", "--model", model, "--"]
+    for _ in range(_COLD_STARTS):
+        start = time.monotonic()
+        done = subprocess.run([*command, *pair.before, *pair.after], capture_output=True)
+        seconds.append(time.monotonic() - start)
+        if done.returncode:
+            raise BenchError(os.fsdecode(done.stderr))
+    yield Figure("compare: one pair, start included", statistics.median(seconds), "s", at_most=1.5)
+
+
+def untrained_thesis_network(folder: Path) -> Path:
+    """Its weights make no difference to its speed."""
+    import torch
+
+    from leftbehind.models import registry
+    from leftbehind.models.catalogue import Network
+    from leftbehind.models.export import export
+
+    if not Network.SIAMESE_DIFF.graph(folder).exists():
+        torch.manual_seed(0)
+        registry.save_weights(registry.build(Network.SIAMESE_DIFF), Network.SIAMESE_DIFF, folder)
+        export(Network.SIAMESE_DIFF, folder)
+    return folder
+
+
+def unaligned(after: bytes) -> Analysis:
+    """What a network needs to be told of a pair that preprocess has not seen."""
+    width, height = upright_size(after)
+    return Analysis(width=width, height=height, after_to_before=np.eye(3).ravel())
+
+
+def network_alone(model: Path, runtime: Runtime) -> Comparer:
+    """With no alignment, no check of the photos and no close-ups, which all cost `compare` time."""
+    first_look = load_first_look(str(model), runtime)
+
+    def compare(before: bytes, after: bytes) -> PairResult:
+        photos = PhotoPair(before, after)
+        (outcome,) = find_changes([(unaligned(after), photos)], first_look)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return refine_at([0], outcome, photos, None)[0].result
+
+    return compare
