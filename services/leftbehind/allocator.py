@@ -3,7 +3,7 @@
 import ctypes
 import platform
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _MOST_ARENAS = -1, -3, -8
 
 
 def reuse_freed_memory() -> None:
@@ -13,3 +13,5 @@ def reuse_freed_memory() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_MMAP_THRESHOLD, 10 * 2**20)
         mallopt(_TRIM_THRESHOLD, 24 * 2**20)
+        # Or each thread would keep that much to itself.
+        mallopt(_MOST_ARENAS, 2)

@@ -1,5 +1,6 @@
 """Reads photos from disk, and matches those in a folder's `before` and `after` by name."""
 
+import os
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
@@ -29,7 +30,9 @@ def read_photo(path: Path) -> bytes:
     """The file's bytes, but only enough of an oversized one to have it refused."""
     try:
         with path.open("rb") as file:
-            return file.read(MAX_PHOTO_BYTES + 1)
+            # A pipe has no size. Asking for the limit each time costs more than the reading does.
+            size = os.fstat(file.fileno()).st_size
+            return file.read() if 0 < size <= MAX_PHOTO_BYTES else file.read(MAX_PHOTO_BYTES + 1)
     except OSError as error:
         raise PhotoError(error.strerror) from error
 

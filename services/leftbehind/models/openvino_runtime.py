@@ -83,26 +83,31 @@ class CompiledGraph:
             request = self._idle.pop()
         except IndexError:
             request = self._copy()
-        outputs = _infer(request, inputs)
+        outputs = request(inputs)
         self._idle.append(request)
         return outputs
 
-    def _copy(self) -> Any:
+    def _copy(self) -> "_Request":
         """In a third of the time that compiling takes."""
         with _first_use:
             exported = self._original.export_model()
         return self._checked(_core().import_model(exported, "CPU", self._options))
 
-    def _checked(self, compiled: Any) -> Any:
+    def _checked(self, compiled: Any) -> "_Request":
         with _first_use:
-            request = compiled.create_infer_request()
-            error = np.abs(_infer(request, self._probe)[0] - self._expected).mean()
+            request = _Request(compiled)
+            error = np.abs(request(self._probe)[0] - self._expected).mean()
         if not error <= _TOLERANCE * np.abs(self._expected).mean():
             raise MiscompiledError(f"its output is off by {error:.3g}")
         return request
 
 
-def _infer(request: Any, inputs: Sequence[Array]) -> list[Array]:
-    for tensor, array in zip(request.input_tensors, inputs, strict=True):
-        tensor.data[:] = array
-    return list(request.infer().values())
+class _Request:
+    def __init__(self, compiled: Any) -> None:
+        self._request = compiled.create_infer_request()
+        self._inputs = [tensor.data for tensor in self._request.input_tensors]
+
+    def __call__(self, inputs: Sequence[Array]) -> list[Array]:
+        for place, array in zip(self._inputs, inputs, strict=True):
+            place[:] = array
+        return list(self._request.infer().values())

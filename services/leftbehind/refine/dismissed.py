@@ -11,7 +11,7 @@ import numpy as np
 
 from leftbehind.dismissals import as_dismissed, shift_onto, shifted, window_of
 from leftbehind.models.labels import PERSON
-from leftbehind.refine.recognition import recognise
+from leftbehind.refine.recognition import Appearance
 from leftbehind.refine.resegmentation import Networks
 from leftbehind.refine.second_look import CORE_PIXELS, CloseUp
 from leftbehind.refine.thing import Findings, Thing
@@ -65,7 +65,7 @@ def _is_same(thing: Thing, dismissal: Dismissal, after: Photo, networks: Network
     old, old_region = shifted(old, shift), shifted(old_region.astype(np.uint8), shift) > 0
     if (region & old_region).sum() <= LEAST_OVERLAP * (region | old_region).sum():
         return False
-    ours, theirs = (recognise(networks.recogniser, picture, region) for picture in (now, old))
+    ours, theirs = (Appearance(networks.recogniser, picture, region) for picture in (now, old))
     if float(ours.descriptor @ theirs.descriptor) < LEAST_LIKENESS:
         return False
     if palette_gap(ours.imprint, theirs.imprint) > MOST_PALETTE_GAP:

@@ -20,7 +20,7 @@ from leftbehind.refine.moved import (
     MOST_PALETTE_GAP,
     explains,
 )
-from leftbehind.refine.recognition import Appearance, recognise
+from leftbehind.refine.recognition import Appearance
 from leftbehind.refine.resegmentation import Networks, detect_in
 from leftbehind.refine.second_look import CloseUp
 from leftbehind.refine.thing import Findings, Thing
@@ -66,7 +66,7 @@ def _may_be_known(thing: Thing) -> bool:
 
 @lru_cache(maxsize=64)
 def _look_of(recogniser: OnnxNetwork, packed: bytes) -> Appearance:
-    return recognise(recogniser, *sample_of(KnownThing.FromString(packed)))
+    return Appearance(recogniser, *sample_of(KnownThing.FromString(packed)))
 
 
 def _matches(thing: Thing, old: Appearance, second_look: OnnxNetwork) -> bool:
@@ -138,4 +138,4 @@ def _look_in(box: Box, photo: Photo, networks: Networks) -> Appearance | None:
     without = painted_over(showing, box.shifted(-window.x1, -window.y1).rescaled(window.size, size))
     close_up = CloseUp.take(networks.second_look, window, without, showing)
     regions = regions_above(close_up.maps.appeared, 0.5)
-    return recognise(networks.recogniser, showing, regions[0][0]) if regions else None
+    return Appearance(networks.recogniser, showing, regions[0][0]) if regions else None

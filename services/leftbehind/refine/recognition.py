@@ -1,6 +1,5 @@
 """Asks the recogniser what a thing is, and how to know it again."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,28 +11,33 @@ from leftbehind.vision.portrait import portrait
 from leftbehind.vision.types import Array, Mask, Picture
 
 
-@dataclass(frozen=True)
 class Appearance:
-    picture: Picture
-    region: Mask
-    names: dict[str, float]
-    # A unit vector, whose dot product with another's is high for the same thing.
-    descriptor: Array
+    """Each part is worked out when it is first needed. Most things need only a name."""
+
+    def __init__(self, network: OnnxNetwork, picture: Picture, region: Mask) -> None:
+        self._network, self.picture, self.region = network, picture, region
+        self._turns: dict[int, list[Array]] = {}
+
+    @cached_property
+    def names(self) -> dict[str, float]:
+        logits = self._turned(0)[0][0]
+        shares = np.exp(logits - logits.max())
+        return dict(zip(LABELS, (shares / shares.sum()).tolist(), strict=True))
+
+    @cached_property
+    def descriptor(self) -> Array:
+        """A unit vector, whose dot product with another's is high for the same thing.
+
+        Nothing says which way up a thing lies, so all four ways count. Names gain nothing by that.
+        """
+        mean = np.mean([self._turned(turn)[1][0] for turn in range(4)], axis=0)
+        return np.asarray(mean / (np.linalg.norm(mean) + 1e-9))
 
     @cached_property
     def imprint(self) -> Imprint:
         return Imprint.of(self.picture, self.region)
 
-
-def recognise(network: OnnxNetwork, picture: Picture, region: Mask) -> Appearance:
-    """Nothing says which way up a thing lies, so all four ways are tried."""
-    turns = [network.run(portrait(picture, region, turn)) for turn in range(4)]
-    logits, descriptors = (np.concatenate(outputs) for outputs in zip(*turns, strict=True))
-    shares = np.exp(logits.mean(axis=0) - logits.max())
-    descriptor = descriptors.mean(axis=0)
-    return Appearance(
-        picture,
-        region,
-        dict(zip(LABELS, (shares / shares.sum()).tolist(), strict=True)),
-        descriptor / (np.linalg.norm(descriptor) + 1e-9),
-    )
+    def _turned(self, turn: int) -> list[Array]:
+        if turn not in self._turns:
+            self._turns[turn] = self._network.run(portrait(self.picture, self.region, turn))
+        return self._turns[turn]

@@ -16,7 +16,7 @@ from leftbehind.models.detector import Detection, Detector
 from leftbehind.models.labels import PERSON, UNKNOWN
 from leftbehind.models.onnx_runtime import OnnxNetwork
 from leftbehind.refine.naming import join_fragments, name_of, split_among, votes_for
-from leftbehind.refine.recognition import recognise
+from leftbehind.refine.recognition import Appearance
 from leftbehind.refine.second_look import CORE_PIXELS, CloseUp
 from leftbehind.refine.thing import Thing
 from leftbehind.results import box_of, item_of, outline_of
@@ -32,6 +32,7 @@ from leftbehind.vision.windows import close_up_size, window_around
 MOST_CLOSE_UPS = 8
 # Past this, a network's certainty says nothing more.
 MOST_CERTAINTY = 0.999
+BEYOND_DOUBT = 0.99
 LEAST_SECOND_LOOK = 0.3
 # What is less sure than this changes no verdict and matches nothing, so it needs no name.
 LEAST_TO_NAME = 0.5
@@ -58,11 +59,13 @@ class Resegmenter:
         self._photos = photos
         self._alignment = after_to_before
         self._frame = photos.after.size
+        self._has_removal = False
 
     def appeared_and_removed(
         self, candidates: Sequence[Candidate]
     ) -> tuple[list[Thing], list[Thing]]:
         appeared = [c for c in candidates if c.change == CHANGE_APPEARED]
+        self._has_removal = len(appeared) < len(candidates)
         gone, in_their_place = self._things([c for c in candidates if c.change == CHANGE_REMOVED])
         overlooked = [
             newcomer
@@ -101,7 +104,17 @@ class Resegmenter:
         if window.iou(close_up.window) < SAME_WINDOW_IOU:
             close_up = self._close_up(candidate, window)
             detections = detect_in(self._networks.detector, close_up.showing, window)
-        return close_up.confirmed(self._networks.second_look), detections
+        if not self._is_beyond_doubt(candidate, close_up):
+            close_up = close_up.confirmed(self._networks.second_look)
+        return close_up, detections
+
+    def _is_beyond_doubt(self, candidate: Candidate, close_up: CloseUp) -> bool:
+        """Then a further look could change only the outline, which matters if it may be a move."""
+        regions = _regions_at(candidate, close_up)
+        if self._has_removal or not regions:
+            return False
+        cores = (core_of(close_up.maps.appeared, region, CORE_PIXELS) for region in regions)
+        return min(candidate.region.confidence, *cores) > BEYOND_DOUBT
 
     def _close_up(self, candidate: Candidate, window: Box) -> CloseUp:
         before, after = self._photos.close_up(
@@ -142,7 +155,7 @@ class Resegmenter:
     def _thing(
         self, close_up: CloseUp, region: Mask, confidence: float, detections: Sequence[Detection]
     ) -> Thing:
-        seen = recognise(self._networks.recogniser, close_up.showing, region)
+        seen = Appearance(self._networks.recogniser, close_up.showing, region)
         votes = votes_for(region, detections, close_up.window)
         return Thing(
             trace(region, close_up.window),

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
+
 from leftbehind.models.onnx_runtime import OnnxNetwork
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.change_maps import ChangeMaps
@@ -28,7 +30,7 @@ class CloseUp:
 
     def confirmed(self, network: OnnxNetwork) -> "CloseUp":
         """Averaged with a look in the mirror, which makes other mistakes."""
-        mirrored = network.run(self.without[:, ::-1], self.showing[:, ::-1])[0][0]
+        mirrored = network.run(cv2.flip(self.without, 1), cv2.flip(self.showing, 1))[0][0]
         return replace(self, logits=(self.logits + mirrored[..., ::-1]) / 2)
 
     @property

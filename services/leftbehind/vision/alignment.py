@@ -53,7 +53,7 @@ def unseen_share(after_to_before: Homography) -> float:
 
 
 def _trackable(surface: Surface) -> Plane:
-    return cv2.convertScaleAbs(surface.evened.clip(min=-3.2), alpha=40, beta=128)
+    return cv2.convertScaleAbs(np.maximum(surface.evened, -3.2), alpha=40, beta=128)
 
 
 def _track(source: Plane, target: Plane, points: Array, guess: Homography) -> tuple[Array, Array]:

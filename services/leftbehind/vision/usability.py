@@ -26,6 +26,7 @@ AGREEING = 0.4
 LEAST_SHARPNESS = 0.26
 # The share of cells that must be textured.
 LEAST_SHOWN = 0.02
+_TWO_BOXES = np.convolve(*np.full((2, 7), 1 / 7, np.float32))
 _ANGLES, _POWERS = np.arange(8)[:, None] * np.pi / 8, np.arange(5)
 _BINOMIALS = np.cos(_ANGLES) ** (4 - _POWERS) * np.sin(_ANGLES) ** _POWERS * (1, 4, 6, 4, 1)
 
@@ -142,7 +143,7 @@ class View:
     def sharpness(self) -> float:
         """How much of their steepness the strongest edges lose to a blur: 0 if already blurred."""
         crisp = cv2.GaussianBlur(self.levels.astype(np.float32), (3, 3), 0)
-        soft = cv2.blur(cv2.blur(crisp, (7, 7)), (7, 7))
+        soft = cv2.sepFilter2D(crisp, -1, _TWO_BOXES, _TWO_BOXES)
         # A jolt smears one direction alone, so the worst direction counts.
         kept = _steepness(soft).clip(min=0) / (_steepness(crisp).clip(min=0) + 1)
         return 1 - float(kept.max() ** 0.25)
