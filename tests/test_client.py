@@ -4,12 +4,12 @@ from functools import partial
 
 import pytest
 
+from leftbehind.bench.processes import free_ports
 from leftbehind.capture.service import open_service
 from leftbehind.client import AsyncClient, Client, ServerError
 from leftbehind.vision.photos import PhotoError
 from tests.support.fleet import CLEAR
 from tests.support.services import serving
-from tests.support.up import free_ports
 from tests.support.waiting import PATIENCE_SECONDS, eventually
 from tests.support.webhook import API_KEY
 

@@ -29,7 +29,7 @@ class Pipeline:
             self._first_look = load_first_look(model, threads=threads, compiled=compiled)
             compiling = compiler.submit(self._first_look.prepare, 1)
             self._refiner = load_refiner(model, detector, threads, sensitivity, compiled)
-            self._refiner.prepare(sizes=1)
+            self._refiner.prepare()
             compiling.result()
         self.sensitivity = sensitivity
 

@@ -4,9 +4,9 @@ from contextlib import ExitStack, suppress
 import pytest
 import yaml
 
+from leftbehind.bench.processes import free_ports
 from tests.support.certificates import Certificates
 from tests.support.tools import ToolError, run, tool
-from tests.support.up import free_ports
 from tests.support.waiting import until
 
 

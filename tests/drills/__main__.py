@@ -15,10 +15,13 @@ from tests.drills.inbox import inbox
 from tests.drills.learning import learning
 from tests.drills.load import burst, soak
 from tests.drills.mixed import mixed
+from tests.drills.scaling import autoscale, ceiling, node, replicas
 from tests.drills.things import things
 
 OF_SERVICES = (cluster, mixed, kills, outage, webhook, failover, backup, burst, soak, cameras)
-DRILLS = {drill.__name__: drill for drill in (*OF_SERVICES, things, dismissals, learning, inbox)}
+OF_SCALE = (replicas, autoscale, node, ceiling)
+OTHERS = (things, dismissals, learning, inbox)
+DRILLS = {drill.__name__: drill for drill in (*OF_SERVICES, *OF_SCALE, *OTHERS)}
 
 parser = argparse.ArgumentParser("python -m tests.drills", description=__doc__)
 parser.add_argument("drill", choices=DRILLS)

@@ -3,11 +3,10 @@
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import psutil
 
-from leftbehind.names import ServiceName
+from leftbehind.bench.processes import usage_by_part
 from tests.drills.fleet import expect, percentiles, rides
 from tests.drills.local import final_check, installation, settled_status
 
@@ -115,18 +114,5 @@ def soak(folder, number=10_000, **settings):
 
 def _usage(up):
     """Each part's megabytes, with shared pages split among their users, and its CPU seconds."""
-    parts = {name.value: [up.find(f"serve {name}")] for name in ServiceName}
-    replica = up.find("ray::ServeReplica")
-    parts["ray replica"] = [replica]
-    parts["rest of ray"] = [p for p in parts["inference"][0].children(True) if p != replica]
-    parts["redis"] = [up.find("redis-server")]
-    parts["up"] = [psutil.Process(up.process.pid)]
-    usage = {}
-    for name, processes in parts.items():
-        megabytes = cpu_seconds = 0
-        for process in processes:
-            with suppress(psutil.NoSuchProcess):
-                megabytes += process.memory_full_info().pss / 2**20
-                cpu_seconds += sum(process.cpu_times()[:2])
-        usage[name] = megabytes, cpu_seconds
-    return usage
+    parts = usage_by_part(psutil.Process(up.process.pid))
+    return {name: (part.megabytes, part.cpu_seconds) for name, part in parts.items()}

@@ -28,3 +28,23 @@ async def test_a_pair_that_kills_the_only_replica_is_blamed_and_its_batch_is_not
 
     assert await outcomes() == [OutageError, OutageError]
     assert await outcomes() == [Analysis, ConnectionError]
+
+
+async def test_a_long_queue_fails_nothing_while_answers_come_and_silence_does(monkeypatch):
+    monkeypatch.setattr("leftbehind.inference.replicas._CALL_SECONDS", 1)
+    one_at_a_time = asyncio.Lock()
+
+    async def call(request):
+        if request.after == b"stuck":
+            await asyncio.Event().wait()
+        async with one_at_a_time:
+            await asyncio.sleep(0.05)
+        return FindChangesResponse()
+
+    replicas = Replicas(call)
+    await replicas.check()
+    calls = [replicas.analyse(Analysis(), b"", after) for after in [b"fine"] * 30 + [b"stuck"]]
+
+    outcomes = await asyncio.gather(*calls, return_exceptions=True)
+
+    assert [type(each) for each in outcomes] == [Analysis] * 30 + [TimeoutError]

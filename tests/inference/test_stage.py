@@ -8,6 +8,7 @@ from leftbehind.results import box_of
 from leftbehind.vision.pair import PhotoPair
 from leftbehind.vision.photos import PhotoError
 from leftbehind.vision.regions import bounds
+from leftbehind.watershed.stage import gate, propose
 from tests.support.cabins import pair_bytes, pixels, saved, true_mask
 
 
@@ -34,12 +35,22 @@ def test_a_batch_takes_any_shapes_and_a_bad_pair_fails_alone(runtime):
 def test_an_overflow_fails_its_own_pair_and_no_other():
     real = load_first_look()
 
-    def overflowing(befores, afters):
-        logits = real.network(befores, afters)
-        logits[0, 0, 0, 0] = float("nan")
+    def overflowing(shots):
+        logits = real.look(shots)
+        logits[0][0, 0, 0] = float("nan")
         return logits
 
     jobs = [job(*pair_bytes("phone")), job(*pair_bytes("bag"))]
-    broken, whole = find_changes(jobs, replace(real, network=overflowing))
+    broken, whole = find_changes(jobs, replace(real, look=overflowing))
     assert isinstance(broken, FloatingPointError)
     assert whole.candidates
+
+
+def test_the_watershed_model_is_never_clear_for_want_of_proposals():
+    analysis, photos = job(*pair_bytes("bag"))
+    jobs = [(propose(analysis, photos), photos), (gate(analysis), photos)]
+
+    proposed, gated = find_changes(jobs, load_first_look("watershed"))
+
+    assert proposed.candidates
+    assert gated.candidates == proposed.candidates

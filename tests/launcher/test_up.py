@@ -4,13 +4,14 @@ import socket
 
 import pytest
 
+from leftbehind.bench.processes import free_ports
 from leftbehind.launcher.stack import _reserved_ports
 from leftbehind.names import API_KEY_FILE
 from leftbehind.runtime.http import listen
 from leftbehind.runtime.settings import Settings
 from leftbehind.v1.result_pb2 import VERDICT_ITEMS
 from tests.support.cabins import pair_bytes
-from tests.support.up import Up, free_ports, is_running, leftbehind
+from tests.support.up import Up, is_running, leftbehind
 from tests.support.waiting import until
 
 

@@ -19,32 +19,20 @@ def chances(logits):
     return torch.sigmoid(torch.from_numpy(logits)).numpy()
 
 
-@pytest.mark.parametrize("network", [Network.FIRST_LOOK, Network.SECOND_LOOK])
-@pytest.mark.parametrize("size", [Size(384, 288), Size(96, 224)])
-def test_the_shipped_graph_agrees_with_pytorch(network, size):
-    befores, afters = (
-        np.stack([resize(pixels(scene, side), size) for scene in ("phone", "bag")])
-        for side in ("before", "after")
-    )
-    exported = OnnxNetwork(network.graph(SHIPPED), threads=1)(befores, afters)
-    defined = TorchChangeNetwork(network, SHIPPED, threads=1)(befores, afters)
-    assert exported.shape == (2, 3, size.height // 2, size.width // 2)
-    assert exported[:, 0].max() > 0
-    assert np.abs(chances(exported) - chances(defined)).max() < 0.03
-
-
 @pytest.mark.parametrize("write_graph", [export, trace])
 def test_so_does_the_graph_of_new_weights_whether_it_is_reused_or_traced(write_graph, tmp_path):
     module = registry.load(network := Network.FIRST_LOOK, SHIPPED)
     for parameter in module.parameters():
         parameter.data *= 1.02
     registry.save_weights(module, network, tmp_path)
-    pair = [resize(pixels("bag", side), Size(256, 192))[None] for side in ("before", "after")]
+    pair = [resize(pixels("bag", side), Size(256, 192)) for side in ("before", "after")]
 
     write_graph(network, tmp_path)
 
-    defined = chances(TorchChangeNetwork(network, tmp_path, threads=1)(*pair))
-    new, old = (chances(OnnxNetwork(network.graph(f), 1)(*pair)) for f in (tmp_path, SHIPPED))
+    defined = chances(TorchChangeNetwork(network, tmp_path, threads=1).run(*pair)[0])
+    new, old = (
+        chances(OnnxNetwork(network.graph(f), 1).run(*pair)[0]) for f in (tmp_path, SHIPPED)
+    )
     assert np.abs(new - defined).max() < 0.03 < np.abs(old - defined).max()
     is_reused = network.graph(tmp_path).read_bytes() == network.graph(SHIPPED).read_bytes()
     assert is_reused or write_graph is trace

@@ -16,9 +16,9 @@ from urllib.request import parse_http_list, parse_keqv_list
 import av
 import numpy as np
 
+from leftbehind.bench.processes import free_ports
 from tests.support.cabins import retaken
 from tests.support.tools import tool
-from tests.support.up import free_ports
 from tests.support.waiting import until
 
 USER, PASSWORD = "admin", "s3cret#p@ss"

@@ -8,7 +8,7 @@ from threading import Event, Thread
 
 from aiosmtpd.controller import Controller
 
-from tests.support.up import free_ports
+from leftbehind.bench.processes import free_ports
 
 
 class MailServer:

@@ -9,8 +9,8 @@ from contextlib import suppress
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 
+from leftbehind.bench.processes import free_ports
 from tests.support.tools import run, tool
-from tests.support.up import free_ports
 from tests.support.waiting import PATIENCE_SECONDS, until
 
 PASSWORD, QUOTED_PASSWORD = "p@ss/w#rd", "p%40ss%2Fw%23rd"

@@ -8,8 +8,8 @@ from pathlib import Path
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
+from leftbehind.bench.processes import free_ports
 from tests.support.tools import ToolError, run, tool
-from tests.support.up import free_ports
 from tests.support.waiting import until
 
 BUCKET = "fleet"

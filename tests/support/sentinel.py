@@ -8,8 +8,8 @@ from pathlib import Path
 
 from redis import Redis, RedisError
 
+from leftbehind.bench.processes import free_ports
 from tests.support.certificates import Certificates
-from tests.support.up import free_ports
 from tests.support.waiting import until
 
 MASTER, PASSWORD, SENTINEL_PASSWORD = "Rides", "p@ss/word#1", "another"

@@ -6,13 +6,14 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from leftbehind.bench.processes import free_ports
 from leftbehind.results import verdict_name
 from leftbehind.samples import sample_pair
 from tests.support.browser import DESKTOP, PHONE, chromium, watched_page
 from tests.support.cabins import retaken
 from tests.support.mail import MailServer, pictures_in, text_of
 from tests.support.scenes import cabin_with
-from tests.support.up import Up, free_ports
+from tests.support.up import Up
 from tests.support.waiting import until
 from tests.support.webhook import API_KEY
 

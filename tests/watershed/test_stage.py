@@ -1,10 +1,11 @@
 import numpy as np
+import pytest
 
 from leftbehind.preprocess.stage import preprocess
 from leftbehind.results import box_of, verdict_name
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.pair import PhotoPair
-from leftbehind.watershed.stage import propose
+from leftbehind.watershed.stage import gate, propose
 from tests.support.cabins import pixels, retaken
 
 CABIN = pixels("phone", "before").astype(np.float32)
@@ -33,3 +34,15 @@ def test_each_changed_region_is_proposed_where_it_lies():
     proposals = proposed(after).proposals
     assert len(proposals) == 2
     assert all(box_of(found).iou(box) > 0.8 for found, box in zip(proposals, boxes, strict=True))
+
+
+@pytest.mark.parametrize("darkening", [0, 7])
+def test_the_gate_decides_the_same_without_the_photos(darkening):
+    after = CABIN.copy()
+    after[500:515, 300:315] -= darkening
+    analysis = preprocess(PhotoPair(retaken(CABIN, 1, seed=1), retaken(after, 1, seed=2)))
+
+    assert gate(analysis).HasField("result") == (not darkening)
+    # As an earlier release queued it.
+    analysis.ClearField("largest_difference")
+    assert gate(analysis) is None

@@ -1,7 +1,5 @@
 """Where a ride and its photos enter. The gRPC and the HTTP API both call this."""
 
-import asyncio
-import hashlib
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from copy import deepcopy
@@ -111,9 +109,9 @@ class Intake:
         await self.door.admit()
         stored: dict[str, StoredPhoto] = {}
         for camera, data in photos.items():
-            await admit_photo(data, rides.PHASE_NAMES[phase])
+            digest = await admit_photo(data, rides.PHASE_NAMES[phase])
             stored[check_id(camera, "camera")] = StoredPhoto(
-                sha256=(await asyncio.to_thread(hashlib.sha256, data)).digest(),
+                sha256=digest,
                 take=take,
                 vehicle_id=caller.vehicle_id,
                 origin=origins[camera] if origins else ORIGIN_UNSPECIFIED,

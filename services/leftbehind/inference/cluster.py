@@ -15,25 +15,40 @@ from leftbehind.runtime.uploads import MAX_PAIR_MESSAGE_BYTES
 # The default is a third of the machine's memory, and photos do not pass through it.
 _OBJECT_STORE_BYTES = 2**27
 
-_LEAN_SERVE = {
+LEAN_SERVE = {
     # Fewer hops between threads, which cost more than a small model does.
     "RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0",
     "RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "0",
     "RAY_SERVE_LOG_TO_STDERR": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
 }
+_PRIVATE = {
+    # Cheaper than actor calls. Not for another's cluster, whose replicas take only 4 MB.
+    "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
+    "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(MAX_PAIR_MESSAGE_BYTES),
+    # It would keep a spare process for each CPU.
+    "RAY_prestart_worker_first_driver": "0",
+    "RAY_enable_worker_prestart": "0",
+    # Its default kills workers when the whole machine is short of memory, for whatever cause.
+    "RAY_memory_monitor_refresh_ms": "0",
+    # Nothing restarts a private Ray's control store, so a minute's wait for it is in vain.
+    "RAY_gcs_rpc_server_reconnect_timeout_s": "15",
+    # Ray's logs go to the scratch folder, which may be in memory.
+    "RAY_ROTATION_MAX_BYTES": str(2**23),
+    "RAY_ROTATION_BACKUP_COUNT": "1",
+}
 
 
 @contextmanager
 def ray_cluster(settings: Settings) -> Iterator[None]:
     """Ray reads its variables when it is imported, so import it only inside this block."""
-    for name, value in _LEAN_SERVE.items():
+    for name, value in LEAN_SERVE.items():
         os.environ.setdefault(name, value)
     with tempfile.TemporaryDirectory(
         prefix="ray-", dir=settings.scratch_dir, ignore_cleanup_errors=True
     ) as folder:
         if settings.ray_address is None:
-            _seal_off(Path(folder))
+            os.environ |= sealed_off(Path(folder)) | _PRIVATE
         import ray
 
         if settings.ray_address is not None:
@@ -57,11 +72,12 @@ def ray_cluster(settings: Settings) -> Iterator[None]:
             ray.shutdown()
 
 
-def _seal_off(home: Path) -> None:
+def sealed_off(home: Path) -> dict[str, str]:
+    """The variables for a Ray that only this user can reach, and that calls nobody."""
     # Without this file in its home, Ray asks the cloud's metadata address which cloud it is on,
     # even with usage statistics off.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
-    os.environ |= {
+    return {
         "PYTHONUSERBASE": site.getuserbase(),
         "HOME": str(home),
         "RAY_USAGE_STATS_ENABLED": "0",
@@ -70,17 +86,4 @@ def _seal_off(home: Path) -> None:
         # Whoever reaches Ray can run code on it, and other users can reach loopback.
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
-        # Cheaper than actor calls. Not for another's cluster, whose replicas take only 4 MB.
-        "RAY_SERVE_USE_GRPC_BY_DEFAULT": "1",
-        "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH": str(MAX_PAIR_MESSAGE_BYTES),
-        # It would keep a spare process for each CPU.
-        "RAY_prestart_worker_first_driver": "0",
-        "RAY_enable_worker_prestart": "0",
-        # Its default kills workers when the whole machine is short of memory, for whatever cause.
-        "RAY_memory_monitor_refresh_ms": "0",
-        # Nothing restarts a private Ray's control store, so a minute's wait for it is in vain.
-        "RAY_gcs_rpc_server_reconnect_timeout_s": "15",
-        # Ray's logs go to the scratch folder, which may be in memory.
-        "RAY_ROTATION_MAX_BYTES": str(2**23),
-        "RAY_ROTATION_BACKUP_COUNT": "1",
     }

@@ -22,7 +22,7 @@ _PATIENCE_SECONDS = 120
 @asynccontextmanager
 async def open_service(context: Context) -> AsyncIterator[Service]:
     settings = context.settings
-    async with _replicas(settings) as replicas:
+    async with open_replicas(settings) as replicas:
         # One batch running and one gathering, for each replica that there may be. Ray Serve scales
         # on the pairs in hand, so up to here it sees the stream's whole backlog.
         concurrency = 2 * settings.batch_size * settings.most_replicas
@@ -35,7 +35,7 @@ async def open_service(context: Context) -> AsyncIterator[Service]:
 
 
 @asynccontextmanager
-async def _replicas(settings: Settings) -> AsyncIterator[Replicas]:
+async def open_replicas(settings: Settings) -> AsyncIterator[Replicas]:
     key = settings.inference_key.get_secret_value() if settings.inference_key else None
     if settings.torchserve_url is not None:
         from leftbehind.inference.torchserve import through_torchserve

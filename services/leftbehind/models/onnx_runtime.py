@@ -54,9 +54,8 @@ class OnnxNetwork:
         self._compiling = threading.Lock()
 
     @property
-    def runtime(self) -> str:
-        """What has run the usual sizes so far."""
-        return "OpenVINO, bfloat16" if any(self._compiled.values()) else "ONNX Runtime, float32"
+    def is_compiled(self) -> bool:
+        return any(self._compiled.values())
 
     def prepare(self, sizes: int, callers: int = 1) -> None:
         """Compiles the first usual sizes now, so that no pair has to wait for that."""

@@ -38,9 +38,10 @@ from leftbehind.vision.boxes import Box
 from leftbehind.vision.pair import PhotoPair
 from leftbehind.vision.regions import trace
 from leftbehind.vision.types import Size
-from leftbehind.vision.windows import CLOSE_UP_SIDE, WIDE_CLOSE_UP_SIDE
+from leftbehind.vision.windows import CLOSE_UP_SIDE
 
-_CLOSE_UPS = [Size(side, side) for side in (CLOSE_UP_SIDE, WIDE_CLOSE_UP_SIDE)]
+# Wider ones are too rare to earn the 60 MB that each compiled copy takes.
+_CLOSE_UPS = [Size(CLOSE_UP_SIDE, CLOSE_UP_SIDE)]
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,10 @@ class Refiner:
     networks: Networks | None
     sensitivity: float = DEFAULT_SENSITIVITY
 
-    def prepare(self, sizes: int = len(_CLOSE_UPS), callers: int = 1) -> None:
+    def prepare(self, callers: int = 1) -> None:
         """Compiles now what the first pairs would otherwise wait for."""
         if self.networks is not None:
-            self.networks.second_look.prepare(sizes, callers)
+            self.networks.second_look.prepare(1, callers)
 
 
 def load_refiner(

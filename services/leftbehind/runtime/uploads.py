@@ -1,6 +1,7 @@
 """The check that a photo passes before any API takes it."""
 
 import asyncio
+import hashlib
 
 from leftbehind.runtime.errors import RefusedError, TooLargeError
 from leftbehind.vision.photos import MAX_PHOTO_BYTES, PhotoError, PhotoTooLargeError, check_photo
@@ -9,9 +10,15 @@ from leftbehind.vision.photos import MAX_PHOTO_BYTES, PhotoError, PhotoTooLargeE
 MAX_PAIR_MESSAGE_BYTES = 2 * MAX_PHOTO_BYTES + 2**22
 
 
-async def admit_photo(photo: bytes, phase: str) -> None:
+async def admit_photo(photo: bytes, phase: str) -> bytes:
+    """Gives its SHA-256, which costs less than a second trip to a thread would."""
+
+    def checked_digest() -> bytes:
+        check_photo(photo)
+        return hashlib.sha256(photo).digest()
+
     try:
-        await asyncio.to_thread(check_photo, photo)
+        return await asyncio.to_thread(checked_digest)
     except PhotoError as error:
         refusal = TooLargeError if isinstance(error, PhotoTooLargeError) else RefusedError
         raise refusal(f"{phase} photo: {error}") from None

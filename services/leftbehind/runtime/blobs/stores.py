@@ -12,7 +12,7 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 from redis.asyncio import Redis
 
-from leftbehind.runtime.blobs.base import Blobs, MissingBlobError, new_blob_key
+from leftbehind.runtime.blobs.base import BLOB_KEY, Blobs, MissingBlobError, new_blob_key
 from leftbehind.runtime.blobs.in_redis import RedisBlobs
 from leftbehind.runtime.buckets import first_line, open_bucket
 from leftbehind.runtime.errors import OutageError
@@ -99,6 +99,7 @@ class FolderBlobs(StoreBlobs):
         folder.mkdir(mode=0o700, exist_ok=True)
         super().__init__(LocalStore(folder))
         self._folder = folder
+        self._durable_subfolders: set[Path] = set()
 
     async def put(self, key: str, data: bytes) -> None:
         with self._outage_on_failure():
@@ -108,16 +109,28 @@ class FolderBlobs(StoreBlobs):
         with self._outage_on_failure():
             return _DISK_RESERVE_BYTES / max(1, shutil.disk_usage(self._folder).free)
 
+    async def _get(self, key: str) -> bytes:
+        # obstore would pass it between four threads, which costs more than the reading.
+        if not BLOB_KEY.fullmatch(key):
+            # It keeps any key within the folder.
+            return await super()._get(key)
+        try:
+            return await asyncio.to_thread((self._folder / key).read_bytes)
+        except FileNotFoundError:
+            raise MissingBlobError(key) from None
+
     def _put_durably(self, key: str, data: bytes) -> None:
+        file = self._folder / key
+        is_known = file.parent in self._durable_subfolders and file.parent.exists()
         self._store.put(key, data, use_multipart=False)
         # obstore renames the file into place, but leaves it in the page cache.
-        file = self._folder / key
-        for path in (file, file.parent, self._folder):
+        for path in (file, file.parent) if is_known else (file, file.parent, self._folder):
             descriptor = os.open(path, os.O_RDONLY)
             try:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
+        self._durable_subfolders.add(file.parent)
 
 
 class BucketBlobs(StoreBlobs):
