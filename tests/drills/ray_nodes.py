@@ -10,9 +10,25 @@ from unittest.mock import patch
 
 import psutil
 
-from leftbehind.bench.processes import free_ports, running, tree
+from leftbehind.bench.processes import running, tree
 from leftbehind.inference.cluster import LEAN_SERVE, sealed_off
 from tests.support.waiting import until
+
+_CLUSTER = """
+import signal, sys
+from pathlib import Path
+from ray.cluster_utils import Cluster
+
+home, count, cpus = Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3])
+each = {"resources": {"TPU": 0}, "object_store_memory": 80_000_000}
+head = {"num_cpus": 0, "temp_dir": str(home), "include_dashboard": False}
+cluster = Cluster(initialize_head=True, head_node_args=each | head)
+nodes = [cluster.add_node(num_cpus=cpus, **each) for _ in range(count)]
+raylets = [str(node.all_processes["raylet"][0].process.pid) for node in nodes]
+(home / "draft").write_text(" ".join([cluster.address, *raylets]))
+(home / "draft").rename(home / "nodes")
+signal.pause()
+"""
 
 
 @dataclass
@@ -39,24 +55,12 @@ def ray_nodes(count, cpus):
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp")))
         stack.enter_context(patch.dict(os.environ, LEAN_SERVE | sealed_off(home)))
-        (port,) = free_ports(1)
-        address = f"127.0.0.1:{port}"
-
-        def start(name, *flags):
-            command = [str(Path(sys.executable).with_name("ray")), "start", "--block", *flags]
-            command += ["--node-ip-address=127.0.0.1", '--resources={"TPU": 0}']
-            command += ["--object-store-memory=80000000", "--dashboard-agent-listen-port=0"]
-            command += ["--min-worker-port=0", "--max-worker-port=0"]
-            log = home / f"{name}.log"
-            child = stack.enter_context(running(command, dict(os.environ), log))
-            until(lambda: "runtime started" in log.read_text() or child.poll() is not None)
-            assert child.poll() is None, log.read_text()
-            return psutil.Process(child.pid)
-
-        own = [f"--port={port}", f"--temp-dir={home}", "--include-dashboard=false"]
-        start("head", "--head", "--num-cpus=0", "--ray-client-server-port=0", *own)
-        flags = [f"--address={address}", f"--num-cpus={cpus}"]
-        yield Nodes(address, [start(f"node-{number}", *flags) for number in range(count)])
+        command = [sys.executable, "-Pc", _CLUSTER, str(home), str(count), str(cpus)]
+        child = stack.enter_context(running(command, dict(os.environ), home / "output"))
+        until(lambda: (home / "nodes").exists() or child.poll() is not None)
+        assert child.poll() is None, (home / "output").read_text()
+        address, *raylets = (home / "nodes").read_text().split()
+        yield Nodes(address, [psutil.Process(int(pid)) for pid in raylets])
 
 
 def _alive(node):
