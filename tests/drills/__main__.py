@@ -17,10 +17,11 @@ from tests.drills.load import burst, soak
 from tests.drills.mixed import mixed
 from tests.drills.scaling import autoscale, ceiling, node, replicas
 from tests.drills.things import things
+from tests.drills.timings import calls, commands
 
 OF_SERVICES = (cluster, mixed, kills, outage, webhook, failover, backup, burst, soak, cameras)
 OF_SCALE = (replicas, autoscale, node, ceiling)
-OTHERS = (things, dismissals, learning, inbox)
+OTHERS = (things, dismissals, learning, inbox, commands, calls)
 DRILLS = {drill.__name__: drill for drill in (*OF_SERVICES, *OF_SCALE, *OTHERS)}
 
 parser = argparse.ArgumentParser("python -m tests.drills", description=__doc__)

@@ -1,5 +1,7 @@
 """The GPU's path, on a GPU where there is one and otherwise on the CPU."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -9,7 +11,8 @@ from PIL import Image
 from leftbehind.inference import torch_look
 from leftbehind.inference.stage import load_first_look
 from leftbehind.inference.torch_photos import as_bytes, decoded, is_for_the_card, warped
-from leftbehind.models.torch_runtime import best_device
+from leftbehind.models.catalogue import SHIPPED, Network
+from leftbehind.models.torch_runtime import TorchChangeNetwork, _Recording, best_device
 from leftbehind.samples import dimmed_pair
 from leftbehind.vision.pair import WORKING_AREA, Photo, PhotoPair
 from leftbehind.vision.photos import PhotoError, encode_jpeg
@@ -106,3 +109,27 @@ def test_an_overflow_is_not_taken_for_a_quiet_pair():
     look = torch_look.TorchLook(Overflowing(), WORKING_AREA, (0.25, 0.5))
 
     assert look([(PhotoPair(*bag()), STILL)])[0] is not None
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="the other tests record real graphs")
+def test_batches_share_a_padded_recording_and_keep_their_own_logits():
+    network = TorchChangeNetwork(Network.FIRST_LOOK, SHIPPED, threads=1)
+    batches = [torch.randint(256, (2, n, 64, 96, 3), dtype=torch.uint8) for n in (4, 3, 1)]
+    expected, shapes = [network(*batch) for batch in batches], []
+
+    def record(shape):
+        """As a CUDA graph does, it reads and writes the same memory each time."""
+        shapes.append(shape[0])
+        inputs, logits = (
+            torch.zeros((2, *shape), dtype=torch.uint8),
+            torch.zeros(shape[0], 3, 32, 48),
+        )
+        graph = SimpleNamespace(replay=lambda: logits.copy_(network._logits(*inputs)))
+        return _Recording(graph, *inputs, logits)
+
+    network._record, network._is_recorded = record, True
+    found = [network(*batch) for batch in batches]
+
+    assert shapes == [4, 1]
+    for ours, theirs in zip(found, expected, strict=True):
+        torch.testing.assert_close(ours, theirs, atol=1e-3, rtol=0)

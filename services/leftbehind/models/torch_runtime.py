@@ -30,7 +30,7 @@ class TorchChangeNetwork:
         self.device = best_device()
         layout = torch.channels_last if tuned else torch.contiguous_format
         self._module = registry.load(network, folder).to(self.device, memory_format=layout)  # type: ignore[call-overload]
-        self._is_recorded = tuned and self.device.type == "cuda"
+        self._is_recorded = self._is_half = tuned and self.device.type == "cuda"
         self._recordings: OrderedDict[tuple[int, ...], _Recording] = OrderedDict()
         # They never run at once, so they can share their working memory.
         self._pool = torch.cuda.graph_pool_handle() if self._is_recorded else None
@@ -59,7 +59,7 @@ class TorchChangeNetwork:
 
     def _logits(self, befores: Tensor, afters: Tensor) -> Tensor:
         # A recording must not hold on to casts that autocast would later free.
-        with torch.autocast(self.device.type, enabled=self._is_recorded, cache_enabled=False):
+        with torch.autocast(self.device.type, enabled=self._is_half, cache_enabled=False):
             logits: Tensor = self._module(befores, afters)[0]
         return logits
 
