@@ -2,6 +2,7 @@ import asyncio
 
 from leftbehind.inference.replicas import Replicas
 from leftbehind.runtime.errors import OutageError
+from leftbehind.runtime.pacing import repeat
 from leftbehind.v1.analysis_pb2 import Analysis
 from leftbehind.v1.inference_pb2 import FindChangesResponse
 
@@ -32,6 +33,7 @@ async def test_a_pair_that_kills_the_only_replica_is_blamed_and_its_batch_is_not
 
 async def test_a_long_queue_fails_nothing_while_answers_come_and_silence_does(monkeypatch):
     monkeypatch.setattr("leftbehind.inference.replicas._CALL_SECONDS", 1)
+    monkeypatch.setattr("leftbehind.inference.replicas.CHECK_SECONDS", 0.1)
     one_at_a_time = asyncio.Lock()
 
     async def call(request):
@@ -45,6 +47,10 @@ async def test_a_long_queue_fails_nothing_while_answers_come_and_silence_does(mo
     await replicas.check()
     calls = [replicas.analyse(Analysis(), b"", after) for after in [b"fine"] * 30 + [b"stuck"]]
 
-    outcomes = await asyncio.gather(*calls, return_exceptions=True)
+    pinging = asyncio.create_task(repeat(replicas.check, is_over := asyncio.Event(), 0.1))
+    async with asyncio.timeout(60):
+        outcomes = await asyncio.gather(*calls, return_exceptions=True)
+    is_over.set()
+    await pinging
 
     assert [type(each) for each in outcomes] == [Analysis] * 30 + [TimeoutError]

@@ -52,5 +52,6 @@ def test_the_watershed_model_is_never_clear_for_want_of_proposals():
 
     proposed, gated = find_changes(jobs, load_first_look("watershed"))
 
+    assert jobs[1][0].proposals
     assert proposed.candidates
     assert gated.candidates == proposed.candidates

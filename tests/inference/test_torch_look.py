@@ -12,12 +12,14 @@ from leftbehind.inference import torch_look
 from leftbehind.inference.stage import load_first_look
 from leftbehind.inference.torch_photos import as_bytes, decoded, is_for_the_card, warped
 from leftbehind.models.catalogue import SHIPPED, Network
+from leftbehind.models.errors import SlowPathWarning
 from leftbehind.models.torch_runtime import TorchChangeNetwork, _Recording, best_device
 from leftbehind.samples import dimmed_pair
 from leftbehind.vision.pair import WORKING_AREA, Photo, PhotoPair
 from leftbehind.vision.photos import PhotoError, encode_jpeg
 from tests.support.cabins import pair_bytes, pixels, saved
 
+pytestmark = pytest.mark.filterwarnings("error::leftbehind.models.errors.SlowPathWarning")
 STILL = np.eye(3)
 KNOCK = np.array([[0.99, 0.02, 0.015], [-0.02, 1.01, -0.03], [0.01, -0.02, 1]])
 
@@ -93,7 +95,8 @@ def test_a_jpeg_that_the_card_refuses_fails_alone(look):
     broken = after[: start + 6] + b"\x33" + after[start + 7 :]
     assert is_for_the_card(Photo(broken, ""))
 
-    good, bad = look([(PhotoPair(before, after), STILL), (PhotoPair(before, broken), STILL)])
+    with pytest.warns(SlowPathWarning):
+        good, bad = look([(PhotoPair(before, after), STILL), (PhotoPair(before, broken), STILL)])
 
     assert good[0].max() > 0
     assert isinstance(bad, PhotoError)

@@ -15,6 +15,7 @@ from leftbehind.vision.photos import resize
 from leftbehind.vision.types import Size
 from tests.support.cabins import pixels
 
+pytestmark = pytest.mark.filterwarnings("error::leftbehind.models.errors.SlowPathWarning")
 SIZE = Size(256, 192)
 needs_bfloat16 = pytest.mark.skipif(
     not openvino_runtime.has_bfloat16(), reason="this CPU has no bfloat16"
@@ -60,7 +61,7 @@ def test_a_runtime_agrees_with_plain_pytorch(runtime, network, size):
         is_exact = runtime != "openvino" and not torch.cuda.is_available()
         assert np.abs(found - expected).max() < (0.005 if is_exact else 0.2)
         assert np.abs(found - expected).sum() < 0.05 * expected.sum() + 1
-    assert runtime == "torch" or other.is_compiled == (runtime == "openvino")
+        assert runtime != "openvino" or np.abs(found - expected).max() > 1e-4, "not bfloat16"
 
 
 @needs_bfloat16

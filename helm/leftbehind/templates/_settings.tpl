@@ -55,8 +55,6 @@ redis://{{ $address }}
 {{- /* Serve scales on the calls in flight, so there must be enough of them for every replica. */}}
 {{- $_ := set $settings "inference_replicas" ($values.settings.inference_replicas | default $values.inference.kuberay.maxReplicas) }}
 {{- $_ := set $secrets "inference-key" false }}
-{{- else if and (eq $service "inference") $own.torchserve_url }}
-{{- $_ := set $secrets "inference-key" true }}
 {{- end }}
 {{- range $key, $value := merge $settings $own }}
 {{ include "leftbehind.variable" (list (printf "LEFTBEHIND_%s" (upper $key)) $value) }}

@@ -9,12 +9,13 @@ import torch
 from leftbehind.bench.figures import BenchError, Figure
 from leftbehind.bench.local import unaligned
 from leftbehind.bench.workload import Workload
-from leftbehind.inference.stage import FirstLook, find_changes, load_first_look, torch_look
+from leftbehind.inference.stage import FirstLook, find_changes, in_pytorch, load_first_look
 from leftbehind.models.catalogue import Network
 from leftbehind.vision.pair import PhotoPair
 
 _WARM_UPS = 3
 _BATCH, _SECONDS = 256, 10
+_SMALLER_BATCHES = (8, 64)
 
 
 def card_figures(workload: Workload, model: str, thesis: Path, count: int) -> Iterator[Figure]:
@@ -22,9 +23,13 @@ def card_figures(workload: Workload, model: str, thesis: Path, count: int) -> It
     has_gpu = torch.cuda.is_available()
     where = torch.cuda.get_device_name() if has_gpu else "no GPU"
     batch, seconds = (min(count, _BATCH), _SECONDS) if has_gpu else (min(count, 4), 0)
-    ours = _pairs_a_second(load_first_look(model, "torch"), workload, batch, seconds)
+    first_look = load_first_look(model, "torch")
+    for smaller in (size for size in _SMALLER_BATCHES if size < batch):
+        rate = _pairs_a_second(first_look, workload, smaller, seconds)
+        yield Figure(f"{where}: first look, in batches of {smaller}", rate, "pairs a second")
+    ours = _pairs_a_second(first_look, workload, batch, seconds)
     yield Figure(f"{where}: first look", ours, "pairs a second", at_least=2000 if has_gpu else None)
-    baseline = FirstLook(Network.SIAMESE_DIFF, torch_look(Network.SIAMESE_DIFF, thesis, 1, False))
+    baseline = in_pytorch("baseline", Network.SIAMESE_DIFF, thesis, threads=1, tuned=False)
     theirs = _pairs_a_second(baseline, workload, batch, seconds)
     yield Figure(f"{where}: eager baseline", theirs, "pairs a second")
     name = f"{where}: first look, against the eager baseline"

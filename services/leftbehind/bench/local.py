@@ -1,20 +1,25 @@
 """`compare` on this machine, and the thesis's network through the same reading and writing."""
 
+import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from leftbehind.bench.figures import BenchError, Figure
 from leftbehind.bench.workload import Workload
 from leftbehind.folder_runs import LOCAL_WORKERS, Comparer, compare_pairs
 from leftbehind.inference.stage import Runtime, find_changes, load_first_look
+from leftbehind.models.errors import SlowPathWarning
 from leftbehind.refine.stage import refine_at
 from leftbehind.v1.analysis_pb2 import Analysis
 from leftbehind.v1.result_pb2 import PairResult
@@ -68,7 +73,19 @@ def unaligned(after: bytes) -> Analysis:
     return Analysis(width=width, height=height, after_to_before=np.eye(3).ravel())
 
 
-def network_alone(model: Path, runtime: Runtime) -> Comparer:
+def baseline_cpu_ms(model: Path, runtime: Runtime, workload: Workload, count: int) -> float:
+    """In a fresh process, since the allocator's settings that suit us would slow it by 7%."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        return fresh.submit(_baseline_cpu_ms, model, runtime, workload, count).result()
+
+
+def _baseline_cpu_ms(model: Path, runtime: Runtime, workload: Workload, count: int) -> float:
+    cv2.setNumThreads(1)
+    warnings.simplefilter("error", SlowPathWarning)
+    return cpu_ms_a_pair(_network_alone(model, runtime), workload, count)[0]
+
+
+def _network_alone(model: Path, runtime: Runtime) -> Comparer:
     """With no alignment, no check of the photos and no close-ups, which all cost `compare` time."""
     first_look = load_first_look(str(model), runtime)
 

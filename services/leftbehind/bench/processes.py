@@ -58,9 +58,16 @@ def usage_by_part(up: psutil.Process) -> dict[str, Usage]:
 
 @contextmanager
 def running(command: list[str], environment: dict[str, str], log: Path) -> Iterator[Popen[bytes]]:
-    """In the log's folder. Leaves none of its processes behind."""
+    """In the log's folder. Ctrl-C does not reach it, and none of its processes stays behind."""
     with log.open("wb") as output:
-        child = Popen(command, cwd=log.parent, env=environment, stdout=output, stderr=STDOUT)
+        child = Popen(
+            command,
+            cwd=log.parent,
+            env=environment,
+            stdout=output,
+            stderr=STDOUT,
+            start_new_session=True,
+        )
     try:
         yield child
     finally:

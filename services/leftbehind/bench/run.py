@@ -2,6 +2,7 @@
 
 import os
 import platform
+import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -12,27 +13,41 @@ from leftbehind.bench import local
 from leftbehind.bench.figures import Figure
 from leftbehind.bench.workload import Workload
 from leftbehind.folder_runs import LOCAL_WORKERS
-from leftbehind.models.catalogue import WATERSHED, Network, model_version
+from leftbehind.inference.stage import Runtime
+from leftbehind.models.catalogue import DEFAULT, WATERSHED, Network, model_folder
+from leftbehind.models.errors import ModelError, SlowPathWarning
+from leftbehind.models.openvino_runtime import has_bfloat16
 from leftbehind.names import BenchPart
 
 # How many of our pairs take about as long as one of a baseline's.
 _EAGER_SHARE, _TUNED_SHARE = 30, 8
+_BASELINES: tuple[tuple[str, Runtime, int, int], ...] = (
+    ("eager", "eager", _EAGER_SHARE, 40),
+    ("tuned", "onnx", _TUNED_SHARE, 15),
+)
 
 
 def machine() -> dict[str, object]:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return {"cpu": next(names, platform.machine()), "cores": len(os.sched_getaffinity(0))}
+    return {
+        "cpu": next(names, platform.machine()),
+        "cores": len(os.sched_getaffinity(0)),
+        "precision": "bfloat16" if has_bfloat16() else "float32",
+    }
 
 
 def figures(
     parts: Collection[BenchPart], workload: Workload, model: str, count: int
 ) -> Iterator[Figure]:
     cv2.setNumThreads(1)
-    if model != WATERSHED:
-        model_version(model)
-    # Child processes start in another folder.
-    model = str(Path(model).resolve()) if Path(model).is_dir() and model != "default" else model
+    # A figure must not stand for a path that did not run.
+    warnings.simplefilter("error", SlowPathWarning)
+    if model == WATERSHED and BenchPart.GPU in parts:
+        raise ModelError(f"'{WATERSHED}' has no network to run on a GPU")
+    if model not in (WATERSHED, DEFAULT):
+        # Child processes start in another folder.
+        model = str(model_folder(model).resolve())
     thesis, ours = workload.scratch / "thesis", None
     if set(parts) - {BenchPart.START, BenchPart.GPU}:
         from leftbehind.pipeline import Pipeline
@@ -45,12 +60,9 @@ def figures(
         yield from local.cold_start(workload, model)
     if BenchPart.BASELINES in parts and ours is not None:
         local.untrained_thesis_network(thesis)
-        for name, runtime, share, target in (
-            ("eager", "eager", _EAGER_SHARE, 40),
-            ("tuned", "onnx", _TUNED_SHARE, 15),
-        ):
-            comparer = local.network_alone(thesis, runtime)  # type: ignore[arg-type]
-            theirs, _ = local.cpu_ms_a_pair(comparer, workload, max(count // share, LOCAL_WORKERS))
+        for name, runtime, share, target in _BASELINES:
+            pairs = max(count // share, LOCAL_WORKERS)
+            theirs = local.baseline_cpu_ms(thesis, runtime, workload, pairs)
             yield from _against(f"{name} baseline", theirs, ours, target)
     if BenchPart.TORCHSERVE in parts and ours is not None:
         from leftbehind.bench.torchserve import running_torchserve, served_cpu_ms

@@ -17,11 +17,13 @@ import psutil
 from leftbehind.bench.figures import BenchError, Figure, percentile
 from leftbehind.bench.processes import Usage, free_ports, running, usage_by_part
 from leftbehind.bench.workload import Workload
-from leftbehind.client import Client
+from leftbehind.client import Client, ServerError
 from leftbehind.demo import receiver
-from leftbehind.folder_runs import REMOTE_WORKERS
+from leftbehind.folder_runs import FAILURES, REMOTE_WORKERS
 from leftbehind.names import ServiceName
+from leftbehind.results import reason_name
 from leftbehind.runtime.settings import PREFIX
+from leftbehind.v1.result_pb2 import REASON_CAMERA_FROZEN
 
 _START_SECONDS, _ALERT_SECONDS = 600, 120
 _RIDES_AT_ONCE = 16
@@ -37,6 +39,7 @@ class _Fleet:
     client: Client
     numbers: Iterator[int] = field(default_factory=counting)
     awaited: dict[str, Event] = field(default_factory=dict)
+    reasons: dict[str, str | None] = field(default_factory=dict)
 
     def ride(self, pair: tuple[bytes, bytes]) -> float:
         """The seconds from starting to send the last photo until the webhook has the verdict."""
@@ -48,11 +51,23 @@ class _Fleet:
         self.client.add_photo(ride, "rear", "after", pair[1])
         if not alerted.wait(_ALERT_SECONDS):
             raise BenchError(f"no alert came for {ride}")
+        _check(self.reasons.pop(ride))
         return time.monotonic() - start
 
     def listen(self, events: queue.Queue[receiver.Event]) -> None:
         while True:
-            self.awaited[events.get()["subject"]].set()
+            event = events.get()
+            self.reasons[event["subject"]] = event["data"]["reason"]
+            self.awaited[event["subject"]].set()
+
+    def dry_run(self, pair: tuple[bytes, bytes]) -> None:
+        _check(reason_name(self.client.compare(*pair).reason))
+
+
+def _check(reason: str | None) -> None:
+    """A pair that was not analysed is cheap, and would flatter every figure."""
+    if reason in map(reason_name, (*FAILURES, REASON_CAMERA_FROZEN)):
+        raise BenchError(f"a pair was not analysed: {reason}")
 
 
 def service_figures(
@@ -71,7 +86,7 @@ def service_figures(
             return _cpu_since(before, up, 1000 / pairs), rate
 
         flat_out(fleet.ride, _RIDES_AT_ONCE, min(count, 60))
-        dry, _ = flat_out(lambda pair: fleet.client.compare(*pair), REMOTE_WORKERS, count)
+        dry, _ = flat_out(fleet.dry_run, REMOTE_WORKERS, count)
         parts, capacity = flat_out(fleet.ride, _RIDES_AT_ONCE, count)
         for kind, total in (("a dry run", sum(dry.values())), ("a ride", sum(parts.values()))):
             yield Figure(f"services: CPU for {kind}", total, "ms")
@@ -130,4 +145,7 @@ def _installation(workload: Workload, model: str) -> Iterator[tuple[psutil.Proce
             with Client(f"127.0.0.1:{port}", key) as client:
                 fleet = _Fleet(client)
                 Thread(target=fleet.listen, args=[events], daemon=True).start()
-                yield psutil.Process(child.pid), fleet
+                try:
+                    yield psutil.Process(child.pid), fleet
+                except ServerError as error:
+                    raise BenchError(f"a call failed: {error}") from error

@@ -1,7 +1,6 @@
 """A TorchServe on this machine's loopback, and what a pair costs on it."""
 
 import asyncio
-import json
 import os
 import sys
 import time
@@ -17,7 +16,8 @@ from leftbehind.bench.figures import BenchError
 from leftbehind.bench.local import unaligned
 from leftbehind.bench.processes import free_ports, running, tree, usage_of
 from leftbehind.bench.workload import Workload
-from leftbehind.inference.torchserve import PING, through_torchserve
+from leftbehind.inference.replicas import PairFailedError
+from leftbehind.inference.torchserve import PING, key_in, through_torchserve
 from leftbehind.models.packaging import PROPERTIES
 from leftbehind.v1.inference_pb2 import FindChangesRequest
 
@@ -27,7 +27,7 @@ _START_SECONDS = 300
 @dataclass(frozen=True)
 class TorchServe:
     url: str
-    key: str
+    key_file: Path
     process: psutil.Process
 
 
@@ -52,29 +52,28 @@ def running_torchserve(folder: Path) -> Iterator[TorchServe]:
     url, log = f"http://127.0.0.1:{ports[0]}/predictions/leftbehind", folder / "torchserve.log"
     with running(command, environment, log) as child:
         end_time = time.monotonic() + _START_SECONDS
-        while (key := _key_if_ready(folder, url)) is None:
+        while not _answers(url, key_file := folder / "key_file.json"):
             # It would go on trying to load a model that cannot be loaded.
             said, has_failed, _ = log.read_text(errors="replace").partition("Load model failed")
             if has_failed or child.poll() is not None or time.monotonic() > end_time:
                 raise BenchError(f"TorchServe did not start: {said[-3000:]}")
             time.sleep(0.2)
-        yield TorchServe(url, key, psutil.Process(child.pid))
+        yield TorchServe(url, key_file, psutil.Process(child.pid))
 
 
-def _key_if_ready(folder: Path, url: str) -> str | None:
-    with suppress(OSError, ValueError, httpx.HTTPError):
-        key = str(json.loads((folder / "key_file.json").read_text())["inference"]["key"])
+def _answers(url: str, key_file: Path) -> bool:
+    with suppress(PairFailedError, httpx.HTTPError):
+        key = key_in(key_file)
         headers = {"authorization": f"Bearer {key}", "content-type": "application/octet-stream"}
-        if httpx.post(url, content=PING, headers=headers, trust_env=False).is_success:
-            return key
-    return None
+        return httpx.post(url, content=PING, headers=headers, trust_env=False).is_success
+    return False
 
 
 def served_cpu_ms(server: TorchServe, workload: Workload, count: int) -> float:
     """Of the front end and its worker, once warm. The caller's is left out."""
 
     async def send(pairs: int) -> float:
-        async with through_torchserve(server.url, server.key) as call:
+        async with through_torchserve(server.url, server.key_file) as call:
             for before, after in workload.pairs(pairs):
                 await call(
                     FindChangesRequest(before=before, after=after, analysis=unaligned(after))

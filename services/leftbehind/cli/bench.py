@@ -45,7 +45,7 @@ def bench(
     from leftbehind.bench.figures import BenchError
     from leftbehind.bench.run import figures, machine
     from leftbehind.bench.workload import workload_of
-    from leftbehind.models.errors import ModelError
+    from leftbehind.models.errors import ModelError, SlowPathWarning
     from leftbehind.pair_folders import FolderError
 
     skipped = {part: why for part in parts or BenchPart if (why := _obstacle(part, bool(parts)))}
@@ -69,7 +69,7 @@ def bench(
                 typer.echo(f"{figure.name}: {figure.value:.4g} {figure.unit}", err=True)
         except ModelError as error:
             raise UsageError(error) from error
-        except BenchError as error:
+        except (BenchError, SlowPathWarning) as error:
             raise CommandError(error) from error
 
     rows = [
@@ -85,7 +85,7 @@ def bench(
     if as_json:
         typer.echo(json.dumps({"machine": machine(), "figures": rows, "skipped": skipped}))
         return
-    typer.echo("{cpu}, {cores} cores\n".format(**machine()))
+    typer.echo("{cpu}, {cores} cores, {precision}\n".format(**machine()))
     words = {True: "met", False: "missed", None: ""}
     print_table(
         ["figure", "value", "unit", "target", "outcome"],

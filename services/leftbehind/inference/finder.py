@@ -17,13 +17,13 @@ from leftbehind.vision.pair import PhotoPair
 
 class Finder:
     def __init__(self, model: str, runtime: Runtime, threads: int) -> None:
-        reuse_freed_memory()
         cv2.setNumThreads(threads)
         with fetched_model(model, Path(tempfile.gettempdir())) as fetched:
             self._first_look = load_first_look(fetched, runtime, threads)
         self._first_look.prepare(2)
-        # The baseline that benchmarks serve is untrained.
+        # The baseline that benchmarks serve is untrained, and does better on glibc's defaults.
         if runtime != "eager":
+            reuse_freed_memory()
             check_first_look(self._first_look)
 
     def answer_ping(self, request: FindChangesRequest) -> FindChangesResponse | None:

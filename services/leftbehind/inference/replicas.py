@@ -33,7 +33,7 @@ class Replicas:
         """After a silence of that long, `check` ends the process."""
         self._call = call
         self._patience_seconds = patience_seconds
-        self._heard_time = time.monotonic()
+        self._heard_time = self._analysed_time = time.monotonic()
         # The pairs that were in hand when the replicas fell silent, until they succeed.
         self._suspects: set[int] = set()
         self._one_suspect = asyncio.Lock()
@@ -61,6 +61,7 @@ class Replicas:
                         self._suspects.add(mark)
                         raise
                 raise
+        self._analysed_time = time.monotonic()
         self._suspects.discard(mark)
         metrics.BATCH_SIZE.observe(response.batch_size)
         return response.analysis
@@ -81,13 +82,13 @@ class Replicas:
             raise OutageError(f"no replica answers ({describe(error)})") from None
 
     async def _ask(self, request: FindChangesRequest, seconds: float) -> FindChangesResponse:
-        """Gives up after that long in which no call at all was answered, so that a queue in front
+        """Gives up after that long in which no pair at all was answered, so that a queue in front
         of too few replicas fails nothing."""
         calling = asyncio.ensure_future(self._call(request))
         try:
             left = seconds
             while left > 0 and not (await asyncio.wait([calling], timeout=left))[0]:
-                left = self._heard_time + seconds - time.monotonic()
+                left = self._analysed_time + seconds - time.monotonic()
             if not calling.done():
                 raise TimeoutError
         finally:

@@ -36,13 +36,15 @@ async def open_service(context: Context) -> AsyncIterator[Service]:
 
 @asynccontextmanager
 async def open_replicas(settings: Settings) -> AsyncIterator[Replicas]:
-    key = settings.inference_key.get_secret_value() if settings.inference_key else None
     if settings.torchserve_url is not None:
         from leftbehind.inference.torchserve import through_torchserve
 
-        async with through_torchserve(str(settings.torchserve_url), key) as call:
+        async with through_torchserve(
+            str(settings.torchserve_url), settings.torchserve_key_file
+        ) as call:
             yield Replicas(call)
-    elif settings.inference_address is not None and key is not None:
+    elif settings.inference_address is not None and settings.inference_key is not None:
+        key = settings.inference_key.get_secret_value()
         async with through_proxy(settings.inference_address, key) as call:
             yield Replicas(call)
     else:

@@ -52,24 +52,29 @@ def load_first_look(
     folder, version = model_folder(model), model_version(model)
     network = Design.of(folder).networks[0]
     if runtime != "onnx":
-        return FirstLook(version, torch_look(network, folder, threads, tuned=runtime == "torch"))
+        return in_pytorch(version, network, folder, threads, tuned=runtime == "torch")
     from leftbehind.models.onnx_runtime import OnnxNetwork
 
-    area = _area_for(network)
-    usual = [Size(*shape).with_area(area) for shape in CAMERA_SHAPES]
-    graph = OnnxNetwork(network.graph(folder), threads, usual if compiled else ())
-    return FirstLook(version, partial(_one_by_one, graph.run, area), graph.prepare)
+    graph = OnnxNetwork(network.graph(folder), threads, _usual_sizes(network) if compiled else ())
+    return FirstLook(version, partial(_one_by_one, graph.run, _area_for(network)), graph.prepare)
 
 
-def torch_look(network: Network, folder: Path, threads: int, tuned: bool) -> Look:
+def in_pytorch(
+    version: str, network: Network, folder: Path, threads: int, tuned: bool
+) -> FirstLook:
     from leftbehind.inference.torch_look import TorchLook
     from leftbehind.models.torch_runtime import TorchChangeNetwork
 
-    module = TorchChangeNetwork(network, folder, threads, tuned)
+    module, area = TorchChangeNetwork(network, folder, threads, tuned), _area_for(network)
     if not tuned and module.device.type == "cpu":
         # A baseline must not be slowed by decoding at full size, which only pays on a GPU.
-        return partial(_one_by_one, module.run, _area_for(network))
-    return TorchLook(module, _area_for(network), (LEAST_APPEARED, LEAST_REMOVED))
+        return FirstLook(version, partial(_one_by_one, module.run, area))
+    look = TorchLook(module, area, (LEAST_APPEARED, LEAST_REMOVED))
+    return FirstLook(version, look, lambda count: look.prepare(_usual_sizes(network)[:count]))
+
+
+def _usual_sizes(network: Network) -> list[Size]:
+    return [Size(*shape).with_area(_area_for(network)) for shape in CAMERA_SHAPES]
 
 
 def _area_for(network: Network) -> int:

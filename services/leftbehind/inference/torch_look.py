@@ -4,9 +4,11 @@ A batch goes in chunks. Each is decoded on a stream of its own while the network
 Without a GPU, the same steps run one after the other.
 """
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import torch
@@ -15,6 +17,7 @@ from torch import Tensor
 from leftbehind.inference.shots import Seen, Shot
 from leftbehind.inference.torch_photos import as_bytes, decoded, is_for_the_card, warped
 from leftbehind.models.calibration import log_odds
+from leftbehind.models.errors import SlowPathWarning
 from leftbehind.models.torch_runtime import TorchChangeNetwork
 from leftbehind.vision.types import Size
 
@@ -37,6 +40,12 @@ class TorchLook:
         self._decoding = self._streams.Stream()
         # With a margin, so that rounding on the card decides nothing.
         self._least = torch.tensor([log_odds(each) - 0.1 for each in least], device=self._device)
+
+    def prepare(self, sizes: Sequence[Size]) -> None:
+        """Records the small batches of live traffic now. A backlog's can wait their turn."""
+        for size, count in product(sizes if self._device.type == "cuda" else (), (1, 2, 4, 8)):
+            blank = torch.zeros((count, *size[::-1], 3), dtype=torch.uint8, device=self._device)
+            self._network(blank, blank)
 
     def __call__(self, shots: Sequence[Shot]) -> list[Seen]:
         seen: list[Seen] = [None] * len(shots)
@@ -62,7 +71,8 @@ class TorchLook:
             for indexes in _in_chunks(alike):
                 try:
                     yield _Chunk(indexes, *self._on_card([shots[i] for i in indexes], size))
-                except RuntimeError:
+                except RuntimeError as error:
+                    warnings.warn(f"the CPU decodes a batch: {error}", SlowPathWarning, 1)
                     # The card does not say which photo it failed on.
                     for_cpu += indexes
         yield from self._by_cpu({index: shots[index] for index in for_cpu}, seen)

@@ -1,7 +1,9 @@
 """Calls a TorchServe that has loaded an archive from `leftbehind export`."""
 
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import httpx
 
@@ -13,19 +15,29 @@ from leftbehind.v1.inference_pb2 import FindChangesRequest, FindChangesResponse
 PING = FindChangesRequest(analysis=Analysis()).SerializeToString()
 
 
+def key_in(key_file: Path) -> str:
+    try:
+        return str(json.loads(key_file.read_bytes())["inference"]["key"])
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        cause = type(error).__name__
+        raise PairFailedError(f"{key_file} does not hold TorchServe's keys ({cause})") from None
+
+
 @asynccontextmanager
-async def through_torchserve(url: str, key: str | None) -> AsyncIterator[Call]:
+async def through_torchserve(url: str, key_file: Path | None) -> AsyncIterator[Call]:
     """`url` is the model's, such as http://HOST:8080/predictions/leftbehind."""
     headers = {"content-type": "application/octet-stream"}
-    if key is not None:
-        headers["authorization"] = f"Bearer {key}"
     # With a transport of its own, httpx ignores proxy variables: photos go only to the URL.
     transport = httpx.AsyncHTTPTransport(limits=httpx.Limits(max_connections=None))
     async with httpx.AsyncClient(transport=transport, headers=headers, timeout=None) as client:
 
         async def call(request: FindChangesRequest) -> FindChangesResponse:
+            body = request.SerializeToString()
+            # Each start of TorchServe makes a new key, and pings follow every failure.
+            if key_file is not None and not (body and "authorization" in client.headers):
+                client.headers["authorization"] = f"Bearer {key_in(key_file)}"
             try:
-                reply = await client.post(url, content=request.SerializeToString() or PING)
+                reply = await client.post(url, content=body or PING)
             except httpx.HTTPError as error:
                 raise PairFailedError(f"TorchServe did not answer ({error!r})") from None
             if not reply.is_success:

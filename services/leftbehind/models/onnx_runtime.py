@@ -10,7 +10,7 @@ import numpy as np
 import onnxruntime
 
 from leftbehind.models.catalogue import FORMAT_VERSION
-from leftbehind.models.errors import ModelError
+from leftbehind.models.errors import ModelError, SlowPathWarning
 from leftbehind.models.openvino_runtime import (
     CompiledGraph,
     MiscompiledError,
@@ -36,7 +36,7 @@ class OnnxNetwork:
     """One of this project's own networks, which take pictures as bytes. Threads may share it.
 
     Pictures of the `usual` sizes go to OpenVINO if the CPU has bfloat16. The size alone decides,
-    so on one kind of CPU a pair always gets the same result.
+    so a result never depends on what came before it.
     """
 
     def __init__(self, graph: Path, threads: int, usual: Sequence[Size] = ()) -> None:
@@ -52,10 +52,6 @@ class OnnxNetwork:
             self._model = read_graph(graph)
         self._compiled: dict[Size, CompiledGraph | None] = {}
         self._compiling = threading.Lock()
-
-    @property
-    def is_compiled(self) -> bool:
-        return any(self._compiled.values())
 
     def prepare(self, sizes: int, callers: int = 1) -> None:
         """Compiles the first usual sizes now, so that no pair has to wait for that."""
@@ -84,10 +80,14 @@ class OnnxNetwork:
         return self._compiled[size]
 
     def _compile(self, size: Size) -> CompiledGraph | None:
-        blots = np.random.default_rng(0).integers(0, 256, (len(self._inputs), 6, 8, 3), np.uint8)
-        probe = [cv2.resize(each, size)[None] for each in blots]
+        before = cv2.resize(np.random.default_rng(0).integers(60, 200, (6, 8, 3), np.uint8), size)
+        # A thing appears, so that the check covers both answers.
+        after = cv2.circle(
+            before.copy(), (size.width // 2, size.height // 2), 30, (220, 30, 30), -1
+        )
+        probe = [before[None], after[None]]
         try:
             return CompiledGraph(self._model, self._threads, probe, self._run_exactly(probe)[0])
         except (MiscompiledError, RuntimeError) as error:
-            warnings.warn(f"OpenVINO cannot run {self._name}: {error}", stacklevel=1)
+            warnings.warn(f"OpenVINO cannot run {self._name}: {error}", SlowPathWarning, 1)
             return None

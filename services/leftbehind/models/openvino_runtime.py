@@ -7,10 +7,13 @@ and a graph that takes any shape loses a third of the gain.
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
+import cv2
 import numpy as np
 
 from leftbehind.vision.types import Array
@@ -73,31 +76,38 @@ class CompiledGraph:
         with _first_use:
             model.reshape({index: list(each.shape) for index, each in enumerate(probe)})
         self._original = _core().compile_model(model, "CPU", self._options)
-        self._idle = [self._checked(self._original)]
+        self._idle: SimpleQueue[_Request] = SimpleQueue()
+        self._idle.put(self._checked(self._original))
+        # Each copy takes 50 MB, and more of them than cores would gain nothing.
+        self._unmade = iter(range(cv2.getNumberOfCPUs() // threads - 1))
 
     def prepare(self, copies: int) -> None:
-        self._idle += [self._copy() for _ in range(copies - len(self._idle))]
+        for _ in range(copies - self._idle.qsize()):
+            self._add_copy()
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
+        if self._idle.empty():
+            self._add_copy()
+        request = self._idle.get()
         try:
-            request = self._idle.pop()
-        except IndexError:
-            request = self._copy()
-        outputs = request(inputs)
-        self._idle.append(request)
-        return outputs
+            return request(inputs)
+        finally:
+            self._idle.put(request)
 
-    def _copy(self) -> "_Request":
-        """In a third of the time that compiling takes."""
-        with _first_use:
-            exported = self._original.export_model()
-        return self._checked(_core().import_model(exported, "CPU", self._options))
+    def _add_copy(self) -> None:
+        """In a third of the time that compiling takes. If it fails, callers share the others."""
+        if next(self._unmade, None) is not None:
+            with suppress(MiscompiledError, RuntimeError):
+                with _first_use:
+                    exported = self._original.export_model()
+                self._idle.put(self._checked(_core().import_model(exported, "CPU", self._options)))
 
     def _checked(self, compiled: Any) -> "_Request":
         with _first_use:
             request = _Request(compiled)
-            error = np.abs(request(self._probe)[0] - self._expected).mean()
-        if not error <= _TOLERANCE * np.abs(self._expected).mean():
+            found, expected = request(self._probe)[0], self._expected
+        error = max(np.abs(found - expected).mean(), abs(found.max() - expected.max()) / 2)
+        if not error <= _TOLERANCE * np.abs(expected).mean():
             raise MiscompiledError(f"its output is off by {error:.3g}")
         return request
 

@@ -24,7 +24,7 @@ _PROPERTIES = f"""\
 load_models={ARCHIVE}
 # The default refuses a pair of over 6 MB.
 max_request_size={2 * MAX_PHOTO_BYTES + 2**22}
-# The default key ends after an hour.
+# The default key ends after an hour. Each start writes a new one to key_file.json.
 token_expiration_min={10 * 365 * 24 * 60}
 job_queue_size=1024
 """
@@ -84,5 +84,8 @@ def write_archive(model: str, out: Path, batch_size: int, runtime: str | None = 
 def _atomically(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(".part")
-    yield draft
-    draft.replace(path)
+    try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -34,8 +34,6 @@ MOST_CLOSE_UPS = 8
 MOST_CERTAINTY = 0.999
 BEYOND_DOUBT = 0.99
 LEAST_SECOND_LOOK = 0.3
-# What is less sure than this changes no verdict and matches nothing, so it needs no name.
-LEAST_TO_NAME = 0.5
 NEARBY_PX = 4
 LEAST_PERSON_VOTE = 0.5
 # The same network will be asked again about a newcomer, so its first word counts for less.
@@ -54,18 +52,24 @@ class Networks:
 class Resegmenter:
     """Works on one pair."""
 
-    def __init__(self, networks: Networks, photos: PhotoPair, after_to_before: Homography) -> None:
+    def __init__(
+        self,
+        networks: Networks,
+        photos: PhotoPair,
+        after_to_before: Homography,
+        outlines_decide: bool,
+    ) -> None:
+        """`outlines_decide` if a thing could be set aside, as moved, known or in a zone."""
         self._networks = networks
         self._photos = photos
         self._alignment = after_to_before
         self._frame = photos.after.size
-        self._has_removal = False
+        self._outlines_decide = outlines_decide
 
     def appeared_and_removed(
         self, candidates: Sequence[Candidate]
     ) -> tuple[list[Thing], list[Thing]]:
         appeared = [c for c in candidates if c.change == CHANGE_APPEARED]
-        self._has_removal = len(appeared) < len(candidates)
         gone, in_their_place = self._things([c for c in candidates if c.change == CHANGE_REMOVED])
         overlooked = [
             newcomer
@@ -109,9 +113,9 @@ class Resegmenter:
         return close_up, detections
 
     def _is_beyond_doubt(self, candidate: Candidate, close_up: CloseUp) -> bool:
-        """Then a further look could change only the outline, which matters if it may be a move."""
+        """Then a further look could change only the outline, and that little."""
         regions = _regions_at(candidate, close_up)
-        if self._has_removal or not regions:
+        if self._outlines_decide or not regions:
             return False
         cores = (core_of(close_up.maps.appeared, region, CORE_PIXELS) for region in regions)
         return min(candidate.region.confidence, *cores) > BEYOND_DOUBT
@@ -138,10 +142,6 @@ class Resegmenter:
             crumb = region.sum() < 0.1 * first_seen.sum()
             first = LEAST_SECOND_LOOK if crumb else candidate.region.confidence
             confidence = _agreed(first, core_of(chances, region, CORE_PIXELS))
-            if confidence < LEAST_TO_NAME:
-                area = float(region.mean() * window.area)
-                yield Thing(trace(region, window), confidence, UNKNOWN, area)
-                continue
             whole = self._thing(close_up, region, confidence, detections)
             by_looks = (candidate.person_share + float(close_up.maps.person[region].mean())) / 2
             vote = (by_looks + whole.person_vote) / 2

@@ -105,7 +105,12 @@ def refine_at(
         return [analysis] * len(sensitivities)
     if networks is None:
         return [settled(analysis, _unrefined(analysis))] * len(sensitivities)
-    resegmenter = Resegmenter(networks, photos, alignment_of(analysis))
+    setup, has_removal = (
+        analysis.setup,
+        any(c.change != CHANGE_APPEARED for c in analysis.candidates),
+    )
+    outlines_decide = bool(has_removal or setup.zones or setup.things or setup.dismissals)
+    resegmenter = Resegmenter(networks, photos, alignment_of(analysis), outlines_decide)
     appeared, gone = resegmenter.appeared_and_removed(analysis.candidates)
     zones = polygons_of(analysis.setup.zones)
     appeared = [thing for thing in appeared if not is_ignored(thing, zones, photos.after.size)]

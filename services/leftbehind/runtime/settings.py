@@ -46,6 +46,7 @@ _NEEDS = (
     ("redis_sentinels", "redis_sentinel_master"),
     ("redis_sentinel_master", "redis_sentinels"),
     ("inference_address", "inference_key"),
+    ("torchserve_key_file", "torchserve_url"),
     ("console_user_header", "console_proxy_secret"),
     ("console_proxy_secret", "console_user_header"),
 )
@@ -180,8 +181,9 @@ class Settings(BaseModel):
     batch_size: Count = 8
     ray_address: str | None = None
     inference_address: Address | None = None
-    torchserve_url: HttpUrl | None = None
     inference_key: SecretStr | None = None
+    torchserve_url: HttpUrl | None = None
+    torchserve_key_file: FullPath | None = None
 
     reclaim_seconds: Annotated[float, Field(ge=1, le=10 * _MINUTE), _Number] = 10
     live_seconds: Seconds = 10

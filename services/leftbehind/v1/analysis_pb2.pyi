@@ -69,7 +69,7 @@ class Analysis(google.protobuf.message.Message):
     largest_difference: builtins.int
     """From preprocess: by how many levels the aligned photos differ at most, outside the zones."""
     lacks_proposals: builtins.bool
-    """From watershed: it made no proposals, since the model in service does not use them."""
+    """From watershed: it proposed only the whole frame, since the model in service needs no more."""
     @property
     def after_to_before(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.float]:
         """From preprocess: a row-major 3x3 homography from a point of the after photo to the same

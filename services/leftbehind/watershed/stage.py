@@ -2,25 +2,25 @@
 
 from copy import deepcopy
 
-from leftbehind.proposals import difference_of, proposals_for
-from leftbehind.results import settled
+import numpy as np
+
+from leftbehind.proposals import EVEN_ODDS, difference_of, proposals_for
+from leftbehind.results import item_of, settled
 from leftbehind.v1.analysis_pb2 import Analysis
 from leftbehind.v1.result_pb2 import VERDICT_CLEAR, PairResult
 from leftbehind.vision.pair import PhotoPair
+from leftbehind.vision.regions import Outline
 from leftbehind.vision.watershed import SENSOR_NOISE
 
 
 def propose(analysis: Analysis, photos: PhotoPair) -> Analysis:
     if analysis.HasField("result"):
         return analysis
-    analysis = deepcopy(analysis)
-    analysis.largest_difference = difference_of(analysis, photos)
-    gated = gate(analysis)
-    assert gated is not None
-    if not gated.HasField("result"):
-        gated.proposals.extend(proposals_for(analysis, photos))
-        gated.lacks_proposals = False
-    return gated
+    if difference_of(analysis, photos) <= SENSOR_NOISE:
+        return settled(analysis, PairResult(verdict=VERDICT_CLEAR))
+    proposed = deepcopy(analysis)
+    proposed.proposals.extend(proposals_for(analysis, photos))
+    return proposed
 
 
 def gate(analysis: Analysis) -> Analysis | None:
@@ -33,4 +33,7 @@ def gate(analysis: Analysis) -> Analysis | None:
         return settled(analysis, PairResult(verdict=VERDICT_CLEAR))
     passed = deepcopy(analysis)
     passed.lacks_proposals = True
+    # With no proposal at all, a reader that does not know that flag would call the pair clear.
+    frame = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (analysis.width - 1, analysis.height - 1)
+    passed.proposals.append(item_of(Outline((frame.astype(np.int32),)), EVEN_ODDS))
     return passed
