@@ -1,11 +1,10 @@
 """Times every command and API call, on small input and on large."""
 
-import os
 import subprocess
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from statistics import median
 
 import cv2
@@ -48,15 +47,21 @@ class Stopwatch:
     def command(self, name, *arguments, text="", **settings):
         """Gives the most megabytes that it held."""
         command = [LEFTBEHIND, *name.split(",")[0].split(), *map(str, arguments)]
+        peak = 0
         with self.timing(name), tempfile.TemporaryFile() as output:
             streams = {"stdin": subprocess.PIPE, "stdout": output, "stderr": output}
             with subprocess.Popen(command, env=environment(**settings), **streams) as child:
                 child.stdin.write(text.encode())
                 child.stdin.close()
-                _, status, usage = os.wait4(child.pid, 0)
+                # The kernel's own peak would count this process's memory, from before the exec.
+                while child.poll() is None:
+                    with suppress(psutil.Error):
+                        peak = max(peak, psutil.Process(child.pid).memory_info().rss)
+                    with suppress(subprocess.TimeoutExpired):
+                        child.wait(0.02)
             output.seek(0)
-            expect(status == 0, f"{name}: {output.read()[-500:]}")
-        return usage.ru_maxrss >> 10
+            expect(child.returncode == 0, f"{name}: {output.read().decode()}")
+        return peak >> 20
 
     def milliseconds(self):
         return {name: round(1000 * median(each), 1) for name, each in self._seconds.items()}
@@ -116,7 +121,8 @@ def calls(folder, stored=1000, rounds=7):
     figures = {}
     with MailServer() as mail:
         (rules := folder / "alerts.toml").write_text(f'channels.mail = "{mail.channel()}"')
-        with installation(folder, alerts_file=rules) as (up, fleet), up.client() as client:
+        settings = {"alerts_file": rules, "link_url": "http://127.0.0.1:8471"}
+        with installation(folder, **settings) as (up, fleet), up.client() as client:
             for label, size, cameras, others in (
                 ("small", SMALL, 1, 0),
                 ("large", LARGE, 8, stored),
@@ -133,6 +139,8 @@ def calls(folder, stored=1000, rounds=7):
                     _vehicle_calls(watch, client, ride, size)
                     _http_calls(watch, fleet, ride)
                 _server_commands(watch, up, folder / label)
+                # Services hand freed memory back every five seconds.
+                time.sleep(5)
                 usage = usage_by_part(psutil.Process(up.process.pid))
                 figures[f"{label}: ms"] = watch.milliseconds()
                 figures[f"{label}: resident MB"] = {

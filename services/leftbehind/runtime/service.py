@@ -12,6 +12,7 @@ from google.protobuf.descriptor import ServiceDescriptor
 from prometheus_client import Metric
 from starlette.types import ASGIApp
 
+from leftbehind.allocator import release_freed_memory
 from leftbehind.runtime.access import Access
 from leftbehind.runtime.consumer import Consumer, Subscription
 from leftbehind.runtime.context import Context
@@ -26,6 +27,7 @@ from leftbehind.runtime.tls import Certificate
 
 _TICK_SECONDS, _STARTING_TICK_SECONDS = 0.5, 0.05
 _CERTIFICATE_SECONDS = 2
+_RELEASE_SECONDS = 5
 
 
 async def _no_gauges() -> list[Metric]:
@@ -109,6 +111,9 @@ async def serve(service: Service, context: Context) -> None:
         if certificate is not None:
             await repeat(certificate.renew, stopping, _CERTIFICATE_SECONDS)
 
+    async def release_memory() -> None:
+        release_freed_memory()
+
     async def leave() -> None:
         await context.leaving.wait()
         await rpc.report_health(False)
@@ -139,6 +144,7 @@ async def serve(service: Service, context: Context) -> None:
                 repeat(tick, stopping),
                 repeat(context.blobs.check, stopping, _TICK_SECONDS),
                 renew_certificate(),
+                repeat(release_memory, stopping, _RELEASE_SECONDS),
                 *(serve_http(*page, context) for page in pages),
                 work(),
             )
