@@ -152,7 +152,7 @@ services:
     replicas: 1
     maxReplicas: 20
     resources:
-      requests: {cpu: 100m, memory: 384Mi}
+      requests: {cpu: 100m, memory: 512Mi}
       limits: {memory: 2Gi}
   notifier:
     replicas: 1
