@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from leftbehind.inference.stage import find_changes, load_first_look
+from leftbehind.inference.stage import find_in, load_first_look
 from leftbehind.preprocess.stage import preprocess
 from leftbehind.refine.stage import load_refiner, refine_at, with_version
 from leftbehind.results import DEFAULT_SENSITIVITY
@@ -49,8 +49,6 @@ class Pipeline:
         analysis = preprocess(photos, setup)
         gated = None if self._first_look.look is None else gate(analysis)
         analysis = propose(analysis, photos) if gated is None else gated
-        (outcome,) = find_changes([(analysis, photos)], self._first_look)
-        if isinstance(outcome, Exception):
-            raise outcome
+        outcome = find_in(analysis, photos, self._first_look)
         refined = refine_at(sensitivities, outcome, photos, self._refiner.networks)
         return [with_version(analysis, self._refiner.version).result for analysis in refined]

@@ -9,7 +9,7 @@ from leftbehind.models.errors import ModelError
 from leftbehind.v1.analysis_pb2 import Analysis
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.pair import PhotoPair
-from leftbehind.vision.photos import decode, encode_jpeg
+from leftbehind.vision.photos import decode, encode_jpeg, upright_size
 
 PICTURES = Path(__file__).parent / "demo" / "pictures"
 # Where the bag lies in its after photo.
@@ -27,6 +27,12 @@ def dimmed_pair(scene: str = "bag") -> tuple[bytes, bytes]:
     return before, encode_jpeg((decode(before) * 0.85).astype(np.uint8))
 
 
+def unaligned(after: bytes) -> Analysis:
+    """What a network needs to be told of a pair that preprocess has not seen."""
+    width, height = upright_size(after)
+    return Analysis(width=width, height=height, after_to_before=np.eye(3).ravel())
+
+
 def self_test(name: str, find: Callable[[Analysis, PhotoPair], Iterable[Box]]) -> None:
     """Raises unless `find` sees a large bag, and only when it is there.
 
@@ -34,11 +40,9 @@ def self_test(name: str, find: Callable[[Analysis, PhotoPair], Iterable[Box]]) -
     """
 
     def sees_bag(pair: tuple[bytes, bytes]) -> bool:
-        photos = PhotoPair(*pair)
-        width, height = photos.after.size
-        unmoved = Analysis(width=width, height=height, after_to_before=np.eye(3).ravel())
+        analysis, photos = unaligned(pair[1]), PhotoPair(*pair)
         try:
-            return any(box.iou(BAG) > 0.3 for box in find(unmoved, photos))
+            return any(box.iou(BAG) > 0.3 for box in find(analysis, photos))
         except Exception as error:
             raise ModelError(f"{name} failed its self-test: {error}") from error
 

@@ -10,7 +10,7 @@ from unittest.mock import patch
 
 import psutil
 
-from leftbehind.bench.processes import running, tree
+from leftbehind.bench.processes import is_replica, running, tree
 from leftbehind.inference.cluster import LEAN_SERVE, sealed_off
 from tests.support.waiting import until
 
@@ -38,7 +38,7 @@ class Nodes:
 
     def replicas(self):
         """How many each worker node holds."""
-        return [sum(map(_is_replica, _alive(worker))) for worker in self.workers]
+        return [sum(map(is_replica, _alive(worker))) for worker in self.workers]
 
     def kill_the_busiest(self):
         """With no warning to any of its processes. Gives how many replicas it held."""
@@ -67,9 +67,3 @@ def _alive(node):
     with suppress(psutil.NoSuchProcess):
         return tree(node)
     return []
-
-
-def _is_replica(process):
-    with suppress(psutil.Error):
-        return "ray::ServeReplica" in " ".join(process.cmdline())
-    return False

@@ -7,10 +7,10 @@ from pathlib import Path
 import torch
 
 from leftbehind.bench.figures import BenchError, Figure
-from leftbehind.bench.local import unaligned
 from leftbehind.bench.workload import Workload
 from leftbehind.inference.stage import FirstLook, find_changes, in_pytorch, load_first_look
 from leftbehind.models.catalogue import Network
+from leftbehind.samples import unaligned
 from leftbehind.vision.pair import PhotoPair
 
 _WARM_UPS = 3

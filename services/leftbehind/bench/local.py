@@ -13,18 +13,17 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from leftbehind.bench.figures import BenchError, Figure
 from leftbehind.bench.workload import Workload
 from leftbehind.folder_runs import LOCAL_WORKERS, Comparer, compare_pairs
-from leftbehind.inference.stage import Runtime, find_changes, load_first_look
+from leftbehind.inference.stage import Runtime, find_in, load_first_look
+from leftbehind.models.catalogue import Network
 from leftbehind.models.errors import SlowPathWarning
 from leftbehind.refine.stage import refine_at
-from leftbehind.v1.analysis_pb2 import Analysis
+from leftbehind.samples import unaligned
 from leftbehind.v1.result_pb2 import PairResult
 from leftbehind.vision.pair import PhotoPair
-from leftbehind.vision.photos import upright_size
 
 _COLD_STARTS = 5
 
@@ -52,25 +51,21 @@ def cold_start(workload: Workload, model: str) -> Iterator[Figure]:
     yield Figure("compare: one pair, start included", statistics.median(seconds), "s", at_most=1.5)
 
 
-def untrained_thesis_network(folder: Path) -> Path:
-    """Its weights make no difference to its speed."""
+def untrained_thesis_network(folder: Path, with_graph: bool = True) -> Path:
+    """Its weights make no difference to its speed. Tracing its graph needs the 'train' extra."""
     import torch
 
     from leftbehind.models import registry
-    from leftbehind.models.catalogue import Network
-    from leftbehind.models.export import export
 
-    if not Network.SIAMESE_DIFF.graph(folder).exists():
+    network = Network.SIAMESE_DIFF
+    if not network.weights(folder).exists():
         torch.manual_seed(0)
-        registry.save_weights(registry.build(Network.SIAMESE_DIFF), Network.SIAMESE_DIFF, folder)
-        export(Network.SIAMESE_DIFF, folder)
+        registry.save_weights(registry.build(network), network, folder)
+    if with_graph and not network.graph(folder).exists():
+        from leftbehind.models.export import export
+
+        export(network, folder)
     return folder
-
-
-def unaligned(after: bytes) -> Analysis:
-    """What a network needs to be told of a pair that preprocess has not seen."""
-    width, height = upright_size(after)
-    return Analysis(width=width, height=height, after_to_before=np.eye(3).ravel())
 
 
 def baseline_cpu_ms(model: Path, runtime: Runtime, workload: Workload, count: int) -> float:
@@ -91,9 +86,7 @@ def _network_alone(model: Path, runtime: Runtime) -> Comparer:
 
     def compare(before: bytes, after: bytes) -> PairResult:
         photos = PhotoPair(before, after)
-        (outcome,) = find_changes([(unaligned(after), photos)], first_look)
-        if isinstance(outcome, Exception):
-            raise outcome
+        outcome = find_in(unaligned(after), photos, first_look)
         return refine_at([0], outcome, photos, None)[0].result
 
     return compare

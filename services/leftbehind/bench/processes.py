@@ -39,6 +39,12 @@ def usage_of(processes: list[psutil.Process]) -> Usage:
     return usage
 
 
+def is_replica(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return "ray::ServeReplica" in " ".join(process.cmdline())
+    return False
+
+
 def usage_by_part(up: psutil.Process) -> dict[str, Usage]:
     """Every process of `leftbehind up` counts in exactly one part."""
     parts: dict[str, list[psutil.Process]] = defaultdict(list)
@@ -47,10 +53,8 @@ def usage_by_part(up: psutil.Process) -> dict[str, Usage]:
         name = last if last in list(ServiceName) else REDIS if "redis" in words[0] else LAUNCHER
         parts[name].append(child)
         for below in child.children(recursive=True):
-            with suppress(psutil.NoSuchProcess):
-                is_replica = "ray::ServeReplica" in " ".join(below.cmdline())
-                of_ray = REPLICAS if is_replica else REST_OF_RAY
-                parts[of_ray if name == ServiceName.INFERENCE else name].append(below)
+            of_ray = REPLICAS if is_replica(below) else REST_OF_RAY
+            parts[of_ray if name == ServiceName.INFERENCE else name].append(below)
     parts[LAUNCHER].append(up)
     order = [*map(str, ServiceName), REPLICAS, REST_OF_RAY, REDIS, LAUNCHER]
     return {name: usage_of(parts[name]) for name in order if name in parts}

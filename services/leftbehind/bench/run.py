@@ -14,7 +14,7 @@ from leftbehind.bench.figures import Figure
 from leftbehind.bench.workload import Workload
 from leftbehind.folder_runs import LOCAL_WORKERS
 from leftbehind.inference.stage import Runtime
-from leftbehind.models.catalogue import DEFAULT, WATERSHED, Network, model_folder
+from leftbehind.models.catalogue import DEFAULT, WATERSHED, model_folder
 from leftbehind.models.errors import ModelError, SlowPathWarning
 from leftbehind.models.openvino_runtime import has_bfloat16
 from leftbehind.names import BenchPart
@@ -48,7 +48,8 @@ def figures(
     if model not in (WATERSHED, DEFAULT):
         # Child processes start in another folder.
         model = str(model_folder(model).resolve())
-    thesis, ours = workload.scratch / "thesis", None
+    thesis = workload.scratch / "thesis"
+    # The other parts are measured against it.
     if set(parts) - {BenchPart.START, BenchPart.GPU}:
         from leftbehind.pipeline import Pipeline
 
@@ -58,13 +59,13 @@ def figures(
             yield Figure(f"compare: called {verdict}", 100 * times / count, "%")
     if BenchPart.START in parts:
         yield from local.cold_start(workload, model)
-    if BenchPart.BASELINES in parts and ours is not None:
+    if BenchPart.BASELINES in parts:
         local.untrained_thesis_network(thesis)
         for name, runtime, share, target in _BASELINES:
             pairs = max(count // share, LOCAL_WORKERS)
             theirs = local.baseline_cpu_ms(thesis, runtime, workload, pairs)
             yield from _against(f"{name} baseline", theirs, ours, target)
-    if BenchPart.TORCHSERVE in parts and ours is not None:
+    if BenchPart.TORCHSERVE in parts:
         from leftbehind.bench.torchserve import running_torchserve, served_cpu_ms
         from leftbehind.models.packaging import write_archive
 
@@ -79,12 +80,9 @@ def figures(
         yield from service_figures(workload, model, count, ours)
     if BenchPart.GPU in parts:
         from leftbehind.bench.card import card_figures
-        from leftbehind.models import registry
 
-        # Weights alone, since tracing a graph would need more than PyTorch.
-        weights = workload.scratch / "thesis-weights"
-        registry.save_weights(registry.build(Network.SIAMESE_DIFF), Network.SIAMESE_DIFF, weights)
-        yield from card_figures(workload, model, weights, count)
+        local.untrained_thesis_network(thesis, with_graph=False)
+        yield from card_figures(workload, model, thesis, count)
 
 
 def _against(name: str, theirs: float, ours: float, target: float | None = None) -> list[Figure]:

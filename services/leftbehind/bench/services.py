@@ -1,9 +1,7 @@
 """`leftbehind up` under load: its CPU, its delay from last photo to webhook, and its memory."""
 
-import os
 import queue
 import secrets
-import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +18,8 @@ from leftbehind.bench.workload import Workload
 from leftbehind.client import Client, ServerError
 from leftbehind.demo import receiver
 from leftbehind.folder_runs import FAILURES, REMOTE_WORKERS
+from leftbehind.launcher.children import PYTHON
+from leftbehind.launcher.stack import plain_environment
 from leftbehind.names import ServiceName
 from leftbehind.results import reason_name
 from leftbehind.runtime.settings import PREFIX
@@ -71,7 +71,7 @@ def _check(reason: str | None) -> None:
 
 
 def service_figures(
-    workload: Workload, model: str, count: int, compare_ms: float | None
+    workload: Workload, model: str, count: int, compare_ms: float
 ) -> Iterator[Figure]:
     """`compare_ms` is what a pair cost `compare` in the same run."""
     with _installation(workload, model) as (up, fleet):
@@ -90,9 +90,8 @@ def service_figures(
         parts, capacity = flat_out(fleet.ride, _RIDES_AT_ONCE, count)
         for kind, total in (("a dry run", sum(dry.values())), ("a ride", sum(parts.values()))):
             yield Figure(f"services: CPU for {kind}", total, "ms")
-            if compare_ms is not None:
-                name = f"services: CPU for {kind}, against compare"
-                yield Figure(name, total / compare_ms, "times", at_most=2)
+            name = f"services: CPU for {kind}, against compare"
+            yield Figure(name, total / compare_ms, "times", at_most=2)
         yield from (Figure(f"services: CPU for a ride, {n}", ms, "ms") for n, ms in parts.items())
         yield Figure("services: capacity", capacity, "rides a second")
         yield from _delays(fleet, workload, count, capacity / 2)
@@ -132,9 +131,9 @@ def _installation(workload: Workload, model: str) -> Iterator[tuple[psutil.Proce
     key, (port,) = secrets.token_hex(16), free_ports(1)
     with receiver.webhook_receiver(key) as (url, events):
         own = {"api_key": key, "webhook_url": url, "webhook_secret": key, "model": model}
-        environment = {k: v for k, v in os.environ.items() if not k.startswith(PREFIX)}
+        environment = plain_environment()
         environment |= {PREFIX + name.upper(): value for name, value in own.items()}
-        command = [sys.executable, "-Pm", "leftbehind", "up", f"--port={port}", "--http-port=0"]
+        command = [*PYTHON, "-m", "leftbehind", "up", f"--port={port}", "--http-port=0"]
         log = workload.scratch / "up.log"
         with running([*command, "--data-dir=data"], environment, log) as child:
             end_time = time.monotonic() + _START_SECONDS

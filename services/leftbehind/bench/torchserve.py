@@ -13,12 +13,12 @@ import httpx
 import psutil
 
 from leftbehind.bench.figures import BenchError
-from leftbehind.bench.local import unaligned
 from leftbehind.bench.processes import free_ports, running, tree, usage_of
 from leftbehind.bench.workload import Workload
 from leftbehind.inference.replicas import PairFailedError
 from leftbehind.inference.torchserve import PING, key_in, through_torchserve
 from leftbehind.models.packaging import PROPERTIES
+from leftbehind.samples import unaligned
 from leftbehind.v1.inference_pb2 import FindChangesRequest
 
 _START_SECONDS = 300

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import cv2
 
 from leftbehind.evaluation.scoring import Claim, Marks, badness, claims, mark, mark_ride, summarise
+from leftbehind.folder_runs import LOCAL_WORKERS
 from leftbehind.pair_folders import FolderError
 from leftbehind.pipeline import Pipeline
 from leftbehind.training.labelled import Case, LabelledPair
@@ -34,7 +35,7 @@ def outcomes_of(
         raise FolderError("there are no pairs to score")
     # Forked workers share the materials, which are far too large to send.
     workers = ProcessPoolExecutor(
-        min(cv2.getNumberOfCPUs(), 16),
+        LOCAL_WORKERS,
         multiprocessing.get_context("fork"),
         _Worker.start,
         (cases, pipeline, sensitivities),

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from leftbehind.runtime.settings import Settings
-from leftbehind.runtime.uploads import MAX_PAIR_MESSAGE_BYTES
+from leftbehind.vision.photos import MAX_PAIR_MESSAGE_BYTES
 
 # The default is a third of the machine's memory, and photos do not pass through it.
 _OBJECT_STORE_BYTES = 2**27

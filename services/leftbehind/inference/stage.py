@@ -93,13 +93,19 @@ def _one_by_one(run: Callable[..., list[Array]], area: int, shots: Sequence[Shot
 
 def check_first_look(first_look: FirstLook) -> None:
     def appeared(analysis: Analysis, photos: PhotoPair) -> list[Box]:
-        (outcome,) = find_changes([(analysis, photos)], first_look)
-        if isinstance(outcome, Exception):
-            raise outcome
+        outcome = find_in(analysis, photos, first_look)
         return [box_of(c.region) for c in outcome.candidates if c.change == CHANGE_APPEARED]
 
     if first_look.look is not None:
         self_test(first_look.version, appeared)
+
+
+def find_in(analysis: Analysis, photos: PhotoPair, first_look: FirstLook) -> Analysis:
+    """For one pair, whose failure is raised."""
+    (outcome,) = find_changes([(analysis, photos)], first_look)
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
 
 
 def find_changes(

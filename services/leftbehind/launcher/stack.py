@@ -76,7 +76,7 @@ def running_stack(
             stack = Stack(children, scratch_dir)
             if not outside_redis:
                 command = redis_command(settings.data_dir / "redis", socket_path)
-                children.start(REDIS, command, _plain_environment())
+                children.start(REDIS, command, plain_environment())
             _await_redis(stack, settings, _LOCK_SECONDS if outside_redis else _REDIS_START_SECONDS)
             settings = _with_free_console_ports(settings)
             for service in ServiceName:
@@ -156,14 +156,14 @@ def _environment(stack: Stack, settings: Settings, service: ServiceName) -> dict
         # Only the front door needs a known port, or to be reached from elsewhere.
         own |= {"host": _LOOPBACK, "port": 0, "health_port": None, "metrics_port": None}
     return {
-        **_plain_environment(),
+        **plain_environment(),
         **settings.model_copy(update=own).as_environment(),
         # So capture's page has the metrics of all.
         SHARED_FOLDER_VARIABLE: str(stack.scratch_dir / _METRICS),
     }
 
 
-def _plain_environment() -> dict[str, str]:
+def plain_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
 
 

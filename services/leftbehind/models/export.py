@@ -12,6 +12,7 @@ from onnx import TensorProto, helper
 
 from leftbehind.models import registry
 from leftbehind.models.catalogue import SHIPPED, Network
+from leftbehind.models.drafts import drafted
 from leftbehind.models.labels import LABELS
 from leftbehind.vision.portrait import SIDE
 
@@ -44,9 +45,8 @@ def trace(network: Network, folder: Path) -> None:
 
 
 def _save(graph: bytes, path: Path) -> None:
-    unfinished = path.with_suffix(".part")
-    unfinished.write_bytes(graph)
-    unfinished.replace(path)
+    with drafted(path) as draft:
+        draft.write_bytes(graph)
 
 
 def _layout(weights: Path) -> tuple[int, dict[str, Any]]:

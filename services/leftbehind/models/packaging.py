@@ -2,8 +2,6 @@
 
 import json
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,8 +12,9 @@ from leftbehind.models.catalogue import (
     model_version,
     trigger_folder,
 )
+from leftbehind.models.drafts import drafted
 from leftbehind.models.errors import ModelError
-from leftbehind.vision.photos import MAX_PHOTO_BYTES
+from leftbehind.vision.photos import MAX_PAIR_MESSAGE_BYTES
 
 ARCHIVE, PROPERTIES = "leftbehind.mar", "config.properties"
 _HANDLER = "from leftbehind.inference.torchserve_worker import handle\n"
@@ -23,7 +22,7 @@ _PROPERTIES = f"""\
 # torchserve --start --ncs --model-store . --ts-config {PROPERTIES}
 load_models={ARCHIVE}
 # The default refuses a pair of over 6 MB.
-max_request_size={2 * MAX_PHOTO_BYTES + 2**22}
+max_request_size={MAX_PAIR_MESSAGE_BYTES}
 # The default key ends after an hour. Each start writes a new one to key_file.json.
 token_expiration_min={10 * 365 * 24 * 60}
 job_queue_size=1024
@@ -41,7 +40,7 @@ def write_onnx(model: str, out: Path) -> list[Path]:
         if network.weights(out).exists():
             raise ModelError(f"{out} holds a model, whose own graphs would be overwritten")
     for network in design.networks:
-        with _atomically(network.graph(out)) as draft:
+        with drafted(network.graph(out)) as draft:
             draft.write_bytes(onnx.load(network.graph(folder)).SerializeToString())
         written.append(network.graph(out))
     return written
@@ -66,7 +65,7 @@ def write_archive(model: str, out: Path, batch_size: int, runtime: str | None = 
         "maxBatchDelay": 1,
         "leftbehind": {"model": f"models/{name}", "runtime": runtime, "threads": 1},
     }
-    with _atomically(out / ARCHIVE) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with drafted(out / ARCHIVE) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr("MAR-INF/MANIFEST.json", json.dumps(manifest))
         # JSON is YAML.
         archive.writestr("config.yaml", json.dumps(config, ensure_ascii=False))
@@ -78,14 +77,3 @@ def write_archive(model: str, out: Path, batch_size: int, runtime: str | None = 
         return [out / ARCHIVE]
     (out / PROPERTIES).write_text(_PROPERTIES)
     return [out / ARCHIVE, out / PROPERTIES]
-
-
-@contextmanager
-def _atomically(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(".part")
-    try:
-        yield draft
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

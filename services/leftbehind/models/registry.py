@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from leftbehind.models.catalogue import FORMAT_VERSION, Network
 from leftbehind.models.change import ChangeNetwork
+from leftbehind.models.drafts import drafted
 from leftbehind.models.errors import ModelError
 from leftbehind.models.frame_network import FrameNetwork
 from leftbehind.models.recogniser import Recogniser
@@ -51,12 +52,10 @@ def save_weights(module: nn.Module, network: Network, folder: Path) -> None:
     tensors: dict[str, Tensor] = {}
     for name, tensor in module.state_dict().items():
         tensors |= _packed(name, tensor.cpu().contiguous())
-    folder.mkdir(parents=True, exist_ok=True)
-    unfinished = network.weights(folder).with_suffix(".part")
-    unfinished.write_bytes(save(tensors, metadata_of(module)))
-    # The graph points at bytes of the old file, so it must not outlive it.
-    network.graph(folder).unlink(missing_ok=True)
-    unfinished.replace(network.weights(folder))
+    with drafted(network.weights(folder)) as draft:
+        draft.write_bytes(save(tensors, metadata_of(module)))
+        # The graph points at bytes of the old file, so it must not outlive it.
+        network.graph(folder).unlink(missing_ok=True)
 
 
 def load(network: Network, folder: Path) -> nn.Module:

@@ -18,13 +18,14 @@ class Appearance:
         self._network, self.picture, self.region = network, picture, region
         self._turns: dict[int, list[Array]] = {}
 
-    @cached_property
+    # Not cached_property, whose one lock in Python 3.11 would have all threads take turns.
+    @property
     def names(self) -> dict[str, float]:
         logits = self._turned(0)[0][0]
         shares = np.exp(logits - logits.max())
         return dict(zip(LABELS, (shares / shares.sum()).tolist(), strict=True))
 
-    @cached_property
+    @property
     def descriptor(self) -> Array:
         """A unit vector, whose dot product with another's is high for the same thing.
 

@@ -105,10 +105,8 @@ def refine_at(
         return [analysis] * len(sensitivities)
     if networks is None:
         return [settled(analysis, _unrefined(analysis))] * len(sensitivities)
-    setup, has_removal = (
-        analysis.setup,
-        any(c.change != CHANGE_APPEARED for c in analysis.candidates),
-    )
+    setup = analysis.setup
+    has_removal = any(c.change != CHANGE_APPEARED for c in analysis.candidates)
     outlines_decide = bool(has_removal or setup.zones or setup.things or setup.dismissals)
     resegmenter = Resegmenter(networks, photos, alignment_of(analysis), outlines_decide)
     appeared, gone = resegmenter.appeared_and_removed(analysis.candidates)

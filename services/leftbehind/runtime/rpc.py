@@ -16,8 +16,8 @@ from leftbehind.runtime.answers import Failure, count_call, failure_of
 from leftbehind.runtime.errors import SetupError
 from leftbehind.runtime.settings import Settings
 from leftbehind.runtime.tls import Certificate
-from leftbehind.runtime.uploads import MAX_PAIR_MESSAGE_BYTES
 from leftbehind.v1.key_pb2 import Key
+from leftbehind.vision.photos import MAX_PAIR_MESSAGE_BYTES
 
 CallContext = grpc.aio.ServicerContext[Any, Any]
 # The key of the call that is being answered.

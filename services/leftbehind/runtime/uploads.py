@@ -4,10 +4,7 @@ import asyncio
 import hashlib
 
 from leftbehind.runtime.errors import RefusedError, TooLargeError
-from leftbehind.vision.photos import MAX_PHOTO_BYTES, PhotoError, PhotoTooLargeError, check_photo
-
-# Two photos and their analysis.
-MAX_PAIR_MESSAGE_BYTES = 2 * MAX_PHOTO_BYTES + 2**22
+from leftbehind.vision.photos import PhotoError, PhotoTooLargeError, check_photo
 
 
 async def admit_photo(photo: bytes, phase: str) -> bytes:

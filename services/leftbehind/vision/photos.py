@@ -14,6 +14,8 @@ from pillow_heif import register_heif_opener
 from leftbehind.vision.types import Picture, Plane, Size
 
 MAX_PHOTO_BYTES = 32 * 1024 * 1024
+# Two photos and their analysis.
+MAX_PAIR_MESSAGE_BYTES = 2 * MAX_PHOTO_BYTES + 2**22
 MAX_PHOTO_PIXELS = 64_000_000
 MIN_PHOTO_SIDE = 32
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "TIFF")

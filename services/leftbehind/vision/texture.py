@@ -1,5 +1,7 @@
 """A picture's texture with its light taken out, which two photos of one cabin share."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 
@@ -31,4 +33,7 @@ class Surface:
         self.picture = picture
         self.levels = grey(picture)
         self.texture = texture(self.levels)
-        self.evened = evened(self.texture)
+
+    @cached_property
+    def evened(self) -> Plane:
+        return evened(self.texture)

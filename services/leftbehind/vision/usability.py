@@ -85,7 +85,7 @@ def _exposure_findings(view: "View") -> Iterator[Finding]:
 
 
 def _view_findings(after: "View", before: "View", unseen: float) -> Iterator[Finding]:
-    first, second = after.evened, before.evened
+    first, second = after.surface.evened, before.surface.evened
     spread = np.sqrt(_cell_means(first * first) * _cell_means(second * second) + 1e-6)
     agrees = _cell_means(first * second) / spread > AGREEING
     textured = (after.contrast > TEXTURED) & (before.contrast > TEXTURED)
@@ -130,7 +130,7 @@ class View:
 
     def __init__(self, name: str, surface: Surface) -> None:
         self.name = name
-        self.levels, self.evened = surface.levels, surface.evened
+        self.surface, self.levels = surface, surface.levels
         self.cumulative = cv2.calcHist([self.levels], [0], None, [256], [0, 256]).cumsum()
         self.cumulative /= self.levels.size
         self.contrast = _cell_means(np.abs(surface.texture))
