@@ -37,3 +37,25 @@ class BenchPart(StrEnum):
     TORCHSERVE = "torchserve"
     SERVICES = "services"
     GPU = "gpu"
+
+
+class Optimiser(StrEnum):
+    ADAMW = "adamw"
+    ADAM = "adam"
+    SGD = "sgd"
+
+
+class Schedule(StrEnum):
+    LINEAR = "linear"
+    CONSTANT = "constant"
+    POLY = "poly"
+    TENTHS = "tenths"
+    HALVES = "halves"
+    PLATEAU = "plateau"
+
+
+class Loss(StrEnum):
+    CROSS_ENTROPY = "cross-entropy"
+    BALANCED = "balanced"
+    DICE = "dice"
+    CROSS_ENTROPY_AND_DICE = "cross-entropy+dice"

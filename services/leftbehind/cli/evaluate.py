@@ -7,7 +7,7 @@ import typer
 
 from leftbehind.cli.compare import DetectorOption, ModelOption, SensitivityOption
 from leftbehind.cli.train import PositiveOption, PropsOption, refuse_options
-from leftbehind.models.catalogue import Design
+from leftbehind.models.catalogue import Design, Task
 
 
 def evaluate(
@@ -43,7 +43,7 @@ def evaluate(
     props: PropsOption = None,
 ) -> None:
     """Score a model, in percent. docs/training.md explains the folders and the figures."""
-    if Design.named(model) == Design.TRIGGER:
+    if Design.named(model).task == Task.TRIGGER:
         from leftbehind.cli.evaluating_trigger import score_trigger
 
         given = {"--sensitivity": sensitivity, "--rides": rides, "--gallery": gallery}

@@ -9,7 +9,7 @@ import typer
 from leftbehind.cli.compare import ModelOption
 from leftbehind.cli.errors import UsageError
 from leftbehind.cli.extras import require
-from leftbehind.models.catalogue import WATERSHED, Design
+from leftbehind.models.catalogue import WATERSHED, Design, Task
 from leftbehind.models.errors import ModelError
 
 
@@ -23,7 +23,8 @@ def export(
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
     model: ModelOption = "default",
     kind: Annotated[
-        Format, typer.Option("--format", case_sensitive=False, help="A trigger has only ONNX.")
+        Format,
+        typer.Option("--format", case_sensitive=False, help="TorchServe only compares pairs."),
     ] = Format.ALL,
     batch_size: Annotated[
         int, typer.Option(min=1, max=1024, help="The most pairs in one of TorchServe's batches.")
@@ -34,7 +35,7 @@ def export(
 
     if model == WATERSHED:
         raise UsageError(f"'{WATERSHED}' has no network to export")
-    if kind == Format.ALL and Design.named(model) == Design.TRIGGER:
+    if kind == Format.ALL and Design.named(model).task != Task.COMPARE:
         kind = Format.ONNX
     written = []
     try:

@@ -34,7 +34,15 @@ _MODULES: dict[Extra, tuple[str, ...]] = {
     "gpu": _GPU_MODULES,
     "export": ("onnx",),
     "torchserve": (*_SERVICE_MODULES, *_GPU_MODULES, "ts"),
-    "train": (*_GPU_MODULES, "matplotlib", "onnx", "onnxscript", "transformers"),
+    "train": (
+        *_GPU_MODULES,
+        "matplotlib",
+        "onnx",
+        "onnxscript",
+        "pycocotools",
+        "tensorboard",
+        "transformers",
+    ),
 }
 
 

@@ -10,12 +10,14 @@ from pathlib import Path
 from leftbehind.cli.comparing import load_pipeline, with_progress
 from leftbehind.cli.errors import UsageError
 from leftbehind.cli.evaluating import written
-from leftbehind.cli.training import Start, check_out, train_model
+from leftbehind.cli.training import train_model
+from leftbehind.cli.training_run import Run, Start
 from leftbehind.evaluation import keeping_aside
 from leftbehind.evaluation.run import Figures, figures_of, outcomes_of
-from leftbehind.models.catalogue import Design, training_note
+from leftbehind.models.catalogue import Task, training_note
 from leftbehind.training.labelled import Case, find_cases
 from leftbehind.training.materials import labelled_materials
+from leftbehind.training.plan import Budget, Plan, Tuning
 
 SHOWN = ("found", "missed", "false_alarm", "unsure", "iou")
 # Below this, one pair is several points.
@@ -77,7 +79,7 @@ class Report:
 
 def learn_from(folder: Path, out: Path, course: Course, named: Sequence[str] | None) -> Report:
     start = Start.of(course.model, None)
-    if start.folder is None or start.design == Design.TRIGGER or start.resumes(out):
+    if start.folder is None or start.design.task != Task.COMPARE or start.resumes(out):
         raise UsageError("--model must be a model that compares pairs, and --out another folder")
     if not (cases := find_cases(folder)):
         raise UsageError(
@@ -86,7 +88,9 @@ def learn_from(folder: Path, out: Path, course: Course, named: Sequence[str] | N
     learnt = keeping_aside.learnt_vehicles(start.folder)
     if training_note(out).exists() and keeping_aside.learnt_vehicles(out):
         start, learnt = Start.of(str(out), None), learnt | keeping_aside.learnt_vehicles(out)
-    check_out(out, start)
+    plan = Plan(Budget(course.seconds), Tuning(seed=course.seed))
+    settings = {"data": str(folder.resolve()), "course": repr(course), "aside": repr(named)}
+    run = Run(out, start, plan, settings).checked()
     parting = keeping_aside.part(cases, learnt, named or ())
     old = _scored(parting.aside, course.model, course.sensitivity)
     with written(out):
@@ -95,7 +99,7 @@ def learn_from(folder: Path, out: Path, course: Course, named: Sequence[str] | N
             out, learnt | keeping_aside.vehicles_in(parting.to_learn)
         )
     read = partial(labelled_materials, parting.to_learn)
-    train_model(read, out, course.seconds, start, [], course.seed)
+    train_model(read, run)
     return Report(
         len(parting.to_learn),
         sorted({case.columns["vehicle"] for case in parting.aside}),

@@ -6,18 +6,18 @@ from pathlib import Path
 import typer
 
 from leftbehind.cli.errors import UsageError
-from leftbehind.cli.training import Start, check_out, train_networks
+from leftbehind.cli.training_run import Run, Start, lesson_from
 from leftbehind.evaluation.frames import answers_of, labelled_frames, percent_right
 from leftbehind.models import registry
-from leftbehind.models.catalogue import Backbone, Network, training_note
+from leftbehind.models.catalogue import DESIGNS, TRIGGER, Backbone, Network, training_note
 from leftbehind.models.classifier import FrameClassifier
 from leftbehind.models.errors import ModelError
 from leftbehind.models.frame_network import FrameNetwork
 from leftbehind.models.trigger_spec import TriggerSpec
 from leftbehind.pair_folders import FolderError
 from leftbehind.training.class_folders import find_classes
-from leftbehind.training.loop import Origin
 from leftbehind.training.materials import read_classes
+from leftbehind.training.plan import Origin
 
 LEAST_PERCENT_LEARNT = 90
 
@@ -31,10 +31,9 @@ class TriggerOptions:
     centred: bool = False
 
 
-def train_trigger(
-    folder: Path, out: Path, seconds: float, start: Start, options: TriggerOptions, seed: int
-) -> None:
-    check_out(out, start)
+def train_trigger(folder: Path, run: Run, options: TriggerOptions) -> bool:
+    """Returns whether this process finished the model, and was not only one of a team."""
+    start, out = run.start, run.out
     try:
         base = None if start.folder is None else registry.load(Network.TRIGGER, start.folder)
         assert base is None or isinstance(base, FrameNetwork)
@@ -47,15 +46,12 @@ def train_trigger(
         materials = replace(materials, centred=module.spec.centred)
         if materials.centred and materials.people:
             raise UsageError("a centred trigger takes no people/, who are pasted anywhere")
-        out.mkdir(parents=True, exist_ok=True)
-        training_note(out).write_text(f"{origin}\n")
-        registry.save_weights(module, Network.TRIGGER, out)
     except (FolderError, ModelError, OSError) as error:
         raise UsageError(error) from error
 
-    train_networks(
-        {Network.TRIGGER: module}, [Network.TRIGGER], materials, origin, seconds, seed, out
-    )
+    lesson = lesson_from(materials, origin)
+    if not run.train({Network.TRIGGER: module}, [Network.TRIGGER], lesson, origin):
+        return False
     training_note(out).unlink()
     classifier = FrameClassifier(str(out.resolve()))
     learnt = percent_right(answers_of(classifier, labelled_frames(negative, positive)))
@@ -65,6 +61,7 @@ def train_trigger(
             f"or train on with --start-from {out}",
             err=True,
         )
+    return True
 
 
 def starting_point(
@@ -76,11 +73,7 @@ def starting_point(
     if base is None:
         spec = replace(wanted, backbone=options.backbone or wanted.backbone)
         return FrameNetwork(spec, pretrained=origin == Origin.IMAGENET), origin
-    if options.backbone not in (None, base.spec.backbone):
-        raise UsageError(
-            f"the trigger to start from is a {base.spec.backbone}: for a {options.backbone}, "
-            "give --start-from imagenet or scratch"
-        )
+    Start(origin, DESIGNS[TRIGGER]).check_backbone(base.spec.backbone, options.backbone)
     spec = replace(wanted, backbone=base.spec.backbone)
     if spec.positive == base.spec.positive:
         miss_cost = options.miss_cost or base.spec.miss_cost

@@ -78,7 +78,7 @@ def _usual_sizes(network: Network) -> list[Size]:
 
 
 def _area_for(network: Network) -> int:
-    return THESIS_AREA if network == Network.SIAMESE_DIFF else WORKING_AREA
+    return WORKING_AREA if network == Network.FIRST_LOOK else THESIS_AREA
 
 
 def _one_by_one(run: Callable[..., list[Array]], area: int, shots: Sequence[Shot]) -> list[Seen]:

@@ -4,8 +4,18 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import timm
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from leftbehind.models.catalogue import RESNETS, Backbone
+
+ENCODERS = {
+    Backbone.MOBILENET_V3: "mobilenetv3_large_100.ra_in1k",
+    Backbone.MOBILENET_V4: "mobilenetv4_conv_small.e2400_r224_in1k",
+    **{resnet: f"{resnet}.a1_in1k" for resnet in RESNETS},
+}
+PYRAMID_BINS = (1, 2, 3, 6)
 
 
 def conv(
@@ -18,8 +28,27 @@ def conv(
     )
 
 
+def cut_to(features: Tensor, like: Tensor) -> Tensor:
+    """Halving an odd side rounds up, so that doubling it again gives a row or column too many."""
+    return features[..., : like.shape[2], : like.shape[3]]
+
+
 def doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0, mode="nearest")
+
+
+def enlarged(features: Tensor, factor: int) -> Tensor:
+    return functional.interpolate(features, scale_factor=float(factor), mode="bilinear")
+
+
+def as_planes(pictures: Tensor) -> Tensor:
+    """N x H x W x 3 bytes as N x 3 x H x W from 0 to 1."""
+    return pictures.permute(0, 3, 1, 2).float() / 255
+
+
+def evenly_exposed(pictures: Tensor) -> Tensor:
+    level = pictures.mean((1, 2, 3), keepdim=True)
+    return (pictures - level) * (2.4 / (level + 0.1))
 
 
 class Residual(nn.Module):
@@ -39,22 +68,28 @@ class Residual(nn.Module):
 
 
 class Encoder(nn.Module):
-    """An ImageNet network's last `levels` feature maps, ending at stride 32.
+    """The last `levels` of an ImageNet network's first `depth` feature maps, at strides 2 to 32.
 
     It takes RGB from 0 to 1 and evens out exposure itself, so that callers cannot get the
     normalisation wrong.
     """
 
-    def __init__(self, name: str, levels: int, pretrained: bool) -> None:
+    def __init__(
+        self, name: str, levels: int, pretrained: bool, depth: int = 5, dilated: bool = False
+    ) -> None:
+        """A `dilated` one spreads its kernels, and stays at stride 8."""
         super().__init__()
         self.trunk = timm.create_model(
-            name, pretrained=pretrained, features_only=True, out_indices=range(5 - levels, 5)
+            name,
+            pretrained=pretrained,
+            features_only=True,
+            out_indices=range(depth - levels, depth),
+            output_stride=8 if dilated else 32,
         )
         self.channels: list[int] = self.trunk.feature_info.channels()  # type: ignore[operator, union-attr]
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
-        level = pictures.mean((1, 2, 3), keepdim=True)
-        features: list[Tensor] = self.trunk((pictures - level) * (2.4 / (level + 0.1)))
+        features: list[Tensor] = self.trunk(evenly_exposed(pictures))
         return features
 
 
@@ -74,5 +109,38 @@ class TopDown(nn.Module):
     def forward(self, levels: Sequence[Tensor]) -> Tensor:
         merged: Tensor = self.mixers[-1](levels[-1])
         for index in reversed(range(len(levels) - 1)):
-            merged = self.mixers[index](levels[index] + doubled(self.narrowers[index](merged)))
+            coarse = doubled(self.narrowers[index](merged))
+            merged = self.mixers[index](levels[index] + cut_to(coarse, levels[index]))
         return merged
+
+
+class PyramidPooling(nn.Module):
+    """Sets the means over ever finer grids beside the features, which doubles their channels."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        # No batch norm, which one picture's single bin would give no spread.
+        self.narrowers = nn.ModuleList(
+            nn.Sequential(nn.Conv2d(channels, channels // len(PYRAMID_BINS), 1), nn.ReLU())
+            for _ in PYRAMID_BINS
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        means = (
+            narrow(binned(features, bins))
+            for bins, narrow in zip(PYRAMID_BINS, self.narrowers, strict=True)
+        )
+        spread = [functional.interpolate(m, features.shape[2:], mode="bilinear") for m in means]
+        return torch.cat([features, *(each.to(features.dtype) for each in spread)], dim=1)
+
+
+def binned(features: Tensor, bins: int) -> Tensor:
+    """As `adaptive_avg_pool2d`, which cannot be exported for pictures of any size."""
+
+    def weights(line: Tensor) -> Tensor:
+        ends = torch.ones_like(line, dtype=torch.int64).cumsum(0)
+        length, starts = ends[-1], torch.arange(bins, device=line.device)[:, None]
+        inside = (ends * bins > starts * length) & ((ends - 1) * bins < (starts + 1) * length)
+        return (inside.float() / inside.float().sum(1, keepdim=True)).to(line.dtype)
+
+    return weights(features[0, 0, :, 0]) @ features @ weights(features[0, 0, 0]).T

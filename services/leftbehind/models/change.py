@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from leftbehind.models.blocks import Encoder, TopDown, conv
+from leftbehind.models.blocks import Encoder, TopDown, as_planes, conv
 
 # The output channels are `appeared`, `removed`, and whether what appeared is a `person`. Asking
 # "did something appear" first means that doubt between a coat and a person cannot hide both.
@@ -27,10 +27,7 @@ class Comparison(nn.Module):
 
 
 class ChangeNetwork(nn.Module):
-    """Takes before and after as N x H x W x 3 bytes, with sides that are multiples of 32.
-
-    Returns the logits of change, at half size.
-    """
+    """Takes before and after as N x H x W x 3 bytes. Returns the logits of change, at half size."""
 
     def __init__(
         self,
@@ -50,6 +47,7 @@ class ChangeNetwork(nn.Module):
         self.head = nn.Sequential(conv(widths[0], widths[0], 3), logits, nn.PixelShuffle(zoom))
 
     def forward(self, before: Tensor, after: Tensor) -> tuple[Tensor]:
-        levels = self.encoder(torch.cat([before, after]).permute(0, 3, 1, 2).float() / 255)
+        levels = self.encoder(as_planes(torch.cat([before, after])))
         compared = [compare(level) for compare, level in zip(self.comparisons, levels, strict=True)]
-        return (self.head(self.decoder(compared)),)
+        logits = self.head(self.decoder(compared))
+        return (logits[..., : (after.shape[1] + 1) // 2, : (after.shape[2] + 1) // 2],)

@@ -11,7 +11,7 @@ import torch
 from onnx import TensorProto, helper
 
 from leftbehind.models import registry
-from leftbehind.models.catalogue import SHIPPED, Network
+from leftbehind.models.catalogue import SHIPPED, Network, Task, networks_for
 from leftbehind.models.drafts import drafted
 from leftbehind.models.labels import LABELS
 from leftbehind.vision.portrait import SIDE
@@ -63,8 +63,9 @@ def _traced(network: Network, module: torch.nn.Module) -> onnx.ModelProto:
     elif network == Network.RECOGNISER:
         example, shapes = (torch.zeros(1, SIDE, SIDE, 4, dtype=torch.uint8),), None
     else:
-        count = 1 if network == Network.TRIGGER else 2
-        example = tuple(torch.zeros(1, 192, 256, 3, dtype=torch.uint8) for _ in range(count))
+        count = 2 if network in networks_for(Task.COMPARE) else 1
+        # Odd sides, or the exporter would take it that no picture needs padding or cutting.
+        example = tuple(torch.zeros(1, 195, 261, 3, dtype=torch.uint8) for _ in range(count))
         free = torch.export.Dim.DYNAMIC
         shapes = ({1: free, 2: free},) * count
     for chatty in ("torch.onnx", "onnx_ir"):

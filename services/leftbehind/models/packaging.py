@@ -10,7 +10,6 @@ from leftbehind.models.catalogue import (
     model_files,
     model_folder,
     model_version,
-    trigger_folder,
 )
 from leftbehind.models.drafts import drafted
 from leftbehind.models.errors import ModelError
@@ -34,7 +33,7 @@ def write_onnx(model: str, out: Path) -> list[Path]:
     import onnx
 
     design = Design.named(model)
-    folder = trigger_folder(model) if design == Design.TRIGGER else model_folder(model)
+    folder = model_folder(model, design.task)
     written = []
     for network in design.networks:
         if network.weights(out).exists():

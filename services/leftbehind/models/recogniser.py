@@ -1,5 +1,6 @@
 """Names a thing from its portrait, and describes it so that it can be known again."""
 
+import math
 from typing import Any
 
 import timm
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from leftbehind.models.blocks import as_planes
 from leftbehind.models.labels import LABELS
 
 DESCRIPTOR_SIZE = 128
@@ -35,7 +37,7 @@ class Recogniser(nn.Module):
         )
 
     def forward(self, portraits: Tensor) -> tuple[Tensor, Tensor]:
-        planes = portraits.permute(0, 3, 1, 2).float() / 255
+        planes = as_planes(portraits)
         colour, cover = planes[:, :3], planes[:, 3:]
         level = _mean_within(colour, cover).mean(1)[:, None, None, None]
         # Brightens a dim thing, though not so far that a black one turns grey.
@@ -51,5 +53,6 @@ class Recogniser(nn.Module):
 
 
 def _mean_within(features: Tensor, cover: Tensor) -> Tensor:
-    cover = functional.avg_pool2d(cover, cover.shape[2] // features.shape[2])
+    stride = 2 ** round(math.log2(cover.shape[2] / features.shape[2]))
+    cover = functional.avg_pool2d(cover, stride, ceil_mode=True)
     return (features * cover).sum((2, 3)) / (cover.sum((2, 3)) + 0.01)

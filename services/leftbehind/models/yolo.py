@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from leftbehind.models.blocks import Encoder, TopDown, conv, doubled
+from leftbehind.models.blocks import Encoder, TopDown, conv, cut_to, doubled
 from leftbehind.models.labels import LABELS
 
 STRIDE = 16
@@ -35,7 +35,8 @@ class Yolo(nn.Module):
         centres = (torch.cat([ones.cumsum(3), ones.cumsum(2)], dim=1) - 0.5) * STRIDE
         reach = functional.softplus(raw[:, :4]) * 2 * STRIDE
         corners = torch.cat([centres - reach[:, :2], centres + reach[:, 2:]], dim=1)
-        return corners, raw[:, 4:5], raw[:, 5:] + doubled(self.namer(features[-1] / 5)).float()
+        names = cut_to(doubled(self.namer(features[-1] / 5)), raw).float()
+        return corners, raw[:, 4:5], raw[:, 5:] + names
 
     def forward(self, pictures: Tensor) -> tuple[Tensor]:
         corners, presence, names = self.cells(pictures)

@@ -8,6 +8,7 @@ import numpy as np
 
 from leftbehind.models.calibration import Calibration
 from leftbehind.models.catalogue import (
+    DEFAULT,
     WATERSHED,
     Design,
     Network,
@@ -69,7 +70,7 @@ def load_refiner(
     if model == WATERSHED:
         return Refiner(WATERSHED, None)
     folder, version = model_folder(model), model_version(model)
-    if Design.of(folder) != Design.DEFAULT:
+    if Design.of(folder).name != DEFAULT:
         return Refiner(version, None)
     networks = Networks(
         OnnxNetwork(Network.SECOND_LOOK.graph(folder), threads, _CLOSE_UPS if compiled else ()),

@@ -52,7 +52,9 @@ def _two_classes(folder: Path) -> list[PhotoClass]:
     if not folder.is_dir():
         raise FolderError(f"{folder} is not a folder")
     try:
-        found = [PhotoClass(child.name.lower(), _photos(child)) for child in _children(folder)]
+        found = [
+            PhotoClass(child.name.lower(), picture_files(child)) for child in _children(folder)
+        ]
     except OSError as error:
         raise FolderError(f"{error.filename}: {error.strerror}") from error
     classes = [each for each in found if each.files]
@@ -72,10 +74,10 @@ def _children(folder: Path) -> list[Path]:
     return [c for c in sorted(folder.glob("*/")) if not c.name.startswith((".", "@", "__"))]
 
 
-def _photos(folder: Path) -> list[Path]:
+def picture_files(folder: Path) -> list[Path]:
     """At any depth. Files that are not named like pictures, such as notes, are passed over."""
     opened = {
         suffix for suffix, kind in Image.registered_extensions().items() if kind in Image.OPEN
     }
     photos = [path for path in photo_files(folder) if path.suffix.lower() in opened]
-    return photos + [path for child in _children(folder) for path in _photos(child)]
+    return photos + [path for child in _children(folder) for path in picture_files(child)]

@@ -7,7 +7,8 @@ from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import generalized_box_iou_loss
 
-from leftbehind.models.blocks import doubled
+from leftbehind.models.blocks import as_planes, doubled
+from leftbehind.models.resnet_siamese import REPAINT_STRIDE, Autoencoded
 from leftbehind.training.synthesis.composition import MOST_THINGS, Role
 
 Losses = dict[str, Tensor]
@@ -61,6 +62,16 @@ def change_losses(logits: Tensor, truth: Truth, after: Tensor) -> Losses:
         + 0.08 * _worst_false_alarm(removed_logits, removed + appeared + 1 - told),
         "misses": 0.2 * _worst_miss(appeared_logits, truth.after_ids, is_new & ~unknowable),
         "person": 0.5 * kind / len(logits),
+    }
+
+
+def autoencoder_losses(output: Autoencoded, photos: Tensor) -> Losses:
+    """`photos` holds the befores and then the afters."""
+    small = functional.avg_pool2d(as_planes(photos), REPAINT_STRIDE)
+    mean, log_variance = output.mean, output.log_variance
+    return {
+        "reconstruction": 2 * functional.l1_loss(output.repainted.float(), small),
+        "kl": 0.01 * (mean**2 + log_variance.exp() - 1 - log_variance).mean() / 2,
     }
 
 

@@ -1,24 +1,33 @@
 """For each network: what it is shown, and how its answers are scored."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
 from torch import nn
 
-from leftbehind.models.catalogue import Network
+from leftbehind.models.blocks import as_planes
+from leftbehind.models.catalogue import Network, Task, networks_for
 from leftbehind.models.frame_network import FrameNetwork
+from leftbehind.models.overfeat import OverFeat
+from leftbehind.models.recurrent import Recurrent
+from leftbehind.models.resnet_siamese import PyramidSiamese
+from leftbehind.models.segmenter import Segmenter
 from leftbehind.models.yolo import Yolo
+from leftbehind.names import Loss
 from leftbehind.training.batches import Batch, Composer
+from leftbehind.training.label_losses import label_losses, window_losses
 from leftbehind.training.losses import (
     Losses,
     Truth,
+    autoencoder_losses,
     change_losses,
     detection_losses,
     recognition_losses,
     trigger_losses,
 )
+from leftbehind.training.pictures.crops import crops, crops_with_boxes, relit
 from leftbehind.training.precision import mixed_precision
 from leftbehind.training.synthesis.camera import photograph
 from leftbehind.training.synthesis.frames import frames
@@ -40,6 +49,14 @@ PORTRAIT_LIGHT = Conditions(
 FRAME_LIGHT = Conditions(
     sun=0.3, shade=0.2, infrared=0.15, grain=0.25, wrong_exposure=0.1, mild=0.5, same_light=0
 )
+PATCHES_A_CROP = 96
+# What only this project's own loss for change has, beside the thesis's two terms.
+_HARD_CASES = ("alarms", "misses")
+_LEFT_OUT = {
+    Loss.CROSS_ENTROPY: ("dice", *_HARD_CASES),
+    Loss.DICE: ("pixels", *_HARD_CASES),
+    Loss.CROSS_ENTROPY_AND_DICE: _HARD_CASES,
+}
 
 
 @dataclass(frozen=True)
@@ -50,7 +67,11 @@ class Recipe:
     # The pretrained encoder learns slowly, so that it keeps what it knows of real photos.
     encoder_rate: float
     # Of the time for a whole model.
-    time_share: float
+    time_share: float = 1
+    # For all but the encoder, under AdamW.
+    head_rate: float = 2.5e-3
+    # Terms of `losses` that do not count.
+    left_out: tuple[str, ...] = ()
 
 
 def _change(module: nn.Module, batch: Batch) -> Losses:
@@ -60,13 +81,22 @@ def _change(module: nn.Module, batch: Batch) -> Losses:
     return change_losses(logits, Truth(*batch[2:]), after)
 
 
+def _change_and_autoencoder(module: nn.Module, batch: Batch) -> Losses:
+    assert isinstance(module, PyramidSiamese)
+    before, after = photograph(batch[0], batch[1], Conditions())
+    with mixed_precision(after.device):
+        output = module.autoencoded(before, after)
+    losses = change_losses(output.logits, Truth(*batch[2:]), after)
+    return losses | autoencoder_losses(output, torch.cat([before, after]))
+
+
 def _detection(module: nn.Module, batch: Batch) -> Losses:
     assert isinstance(module, Yolo)
     # The camera takes pairs, but the detector needs only the after photos.
     first, second = batch[1].chunk(2)
     photos = torch.cat(photograph(first, second, Conditions(mild=0.8)))
     with mixed_precision(photos.device):
-        cells = module.cells(photos.permute(0, 3, 1, 2).float() / 255)
+        cells = module.cells(as_planes(photos))
     return detection_losses(*cells, Truth(*batch[2:]))
 
 
@@ -99,11 +129,50 @@ def _trigger(module: nn.Module, batch: Batch) -> Losses:
     return losses
 
 
+def _labelling(loss: Loss, module: nn.Module, batch: Batch) -> Losses:
+    assert isinstance(module, Segmenter)
+    pictures, labels = relit(batch[0]), batch[1].long()
+    with mixed_precision(pictures.device):
+        if isinstance(module, Recurrent):
+            count, height, width = labels.shape
+            places = torch.randint(height * width, (count, PATCHES_A_CROP), device=labels.device)
+            labels = labels.flatten(1).gather(1, places)
+            outputs = [module.patches(as_planes(pictures), places // width, places % width)]
+        else:
+            outputs = module(pictures)
+    losses = label_losses(loss, outputs[0], labels, module.spec.shares)
+    if isinstance(module, OverFeat):
+        reach, whole = outputs[2:]
+        losses |= window_losses(reach, whole, batch[2])
+    return losses
+
+
+_THESIS = Recipe(partial(compose, FULL_SIZE_CABIN), _change, 6, 1.5e-4)
+_SEGMENTER = Recipe(
+    crops, partial(_labelling, Loss.CROSS_ENTROPY_AND_DICE), 2, 4e-4, head_rate=1e-3
+)
 RECIPES = {
+    **dict.fromkeys(networks_for(Task.COMPARE), _THESIS),
+    **dict.fromkeys(networks_for(Task.SEGMENT), _SEGMENTER),
     Network.FIRST_LOOK: Recipe(partial(compose, WHOLE_CABIN), _change, 8, 5e-4, 0.42),
     Network.SECOND_LOOK: Recipe(partial(compose, CLOSE_UP), _change, 12, 4e-4, 0.38),
     Network.YOLO: Recipe(partial(compose, DETECTOR_VIEW), _detection, 16, 2.5e-4, 0.1),
     Network.RECOGNISER: Recipe(sittings, _recognition, 24, 2e-4, 0.1),
-    Network.SIAMESE_DIFF: Recipe(partial(compose, FULL_SIZE_CABIN), _change, 6, 1.5e-4, 1),
-    Network.TRIGGER: Recipe(frames, _trigger, 24, 6e-5, 1),
+    Network.TRIGGER: Recipe(frames, _trigger, 24, 6e-5),
+    Network.SIAMESE_SPP: replace(_THESIS, losses=_change_and_autoencoder),
+    Network.SEGNET: replace(
+        _SEGMENTER, losses=partial(_labelling, Loss.BALANCED), encoder_rate=1e-4
+    ),
+    Network.RECURRENT: replace(_SEGMENTER, losses=partial(_labelling, Loss.CROSS_ENTROPY)),
+    Network.OVERFEAT: replace(_SEGMENTER, composer=crops_with_boxes),
 }
+
+
+def recipe_for(network: Network, loss: Loss | None) -> Recipe:
+    """The detector, the recogniser and the trigger have one loss each."""
+    recipe = RECIPES[network]
+    if loss is None:
+        return recipe
+    if network in networks_for(Task.SEGMENT):
+        return replace(recipe, losses=partial(_labelling, loss))
+    return replace(recipe, left_out=_LEFT_OUT[loss])

@@ -7,9 +7,8 @@ import cv2
 import numpy as np
 
 from leftbehind.vision.regions import Outline
-from leftbehind.vision.types import Picture
+from leftbehind.vision.types import Colour, Picture
 
-Colour = tuple[int, int, int]
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 INK = (20, 20, 20)
 

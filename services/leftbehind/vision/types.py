@@ -10,6 +10,7 @@ Plane: TypeAlias = NDArray[Any]  # height x width, one number a pixel
 Mask: TypeAlias = NDArray[Any]  # height x width, bool
 Homography: TypeAlias = NDArray[Any]  # 3 x 3, float64
 Array: TypeAlias = NDArray[Any]
+Colour: TypeAlias = tuple[int, int, int]
 
 
 class Size(NamedTuple):

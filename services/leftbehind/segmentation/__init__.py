@@ -1,0 +1,1 @@
+"""Labels single pictures with a trained segmenter."""

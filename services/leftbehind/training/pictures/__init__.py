@@ -1,0 +1,1 @@
+"""Single pictures with a class for each pixel, as segmenters learn from and are scored on."""
