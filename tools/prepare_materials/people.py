@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from transformers import AutoImageProcessor, AutoModelForObjectDetection, Sam2Model, Sam2Processor
 
+from leftbehind.training.precision import mixed_precision
 from leftbehind.vision.types import Mask, Picture
 
 DETECTOR = "facebook/detr-resnet-50"
@@ -20,7 +21,7 @@ class PeopleFinder:
         self._segmenter = Sam2Model.from_pretrained(SEGMENTER)
 
     @torch.inference_mode()
-    @torch.autocast("cpu", torch.bfloat16)
+    @mixed_precision(torch.device("cpu"))
     def masks(self, picture: Picture) -> list[Mask]:
         found = self._detector(**self._detector_input(picture, return_tensors="pt"))
         found.logits, found.pred_boxes = found.logits.float(), found.pred_boxes.float()

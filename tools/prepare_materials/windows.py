@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from transformers import AutoModel
 
+from leftbehind.training.precision import mixed_precision
 from leftbehind.vision.regions import components
 from leftbehind.vision.texture import grey
 from leftbehind.vision.types import Mask, Picture, Plane, Size
@@ -17,13 +18,14 @@ MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 
 @torch.inference_mode()
+@mixed_precision(torch.device("cpu"))
 def patch_features(pictures: Sequence[Picture]) -> torch.Tensor:
-    dino = AutoModel.from_pretrained("facebook/dinov2-small", dtype=torch.bfloat16)
+    dino = AutoModel.from_pretrained("facebook/dinov2-small")
     features = []
     for picture in pictures:
         resized = cv2.resize(picture, (GRID[0] * PATCH, GRID[1] * PATCH))
         pixels = torch.from_numpy((resized / 255 - MEAN) / STD).permute(2, 0, 1)[None]
-        features.append(dino(pixels.bfloat16()).last_hidden_state[0, 1:].float())
+        features.append(dino(pixels.float()).last_hidden_state[0, 1:].float())
     return torch.stack(features)
 
 

@@ -19,6 +19,7 @@ from leftbehind.cli.export import export
 from leftbehind.cli.keys import keys
 from leftbehind.cli.learn import examples, learn
 from leftbehind.cli.models import check_model, models
+from leftbehind.cli.segment import segment
 from leftbehind.cli.services import serve, up
 from leftbehind.cli.train import train
 from leftbehind.cli.users import users
@@ -43,6 +44,7 @@ app.command()(models)
 app.command()(check_model)
 app.command()(train)
 app.command("eval")(evaluate)
+app.command()(segment)
 app.command()(export)
 app.command()(bench)
 app.command()(examples)

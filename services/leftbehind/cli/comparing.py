@@ -136,8 +136,14 @@ def _describe(result: PairResult) -> str:
 
 
 def save_picture(pixels: Array, path: Path) -> None:
+    with written(path):
+        Image.fromarray(pixels).save(path, quality=90)
+
+
+@contextmanager
+def written(path: Path) -> Iterator[None]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pixels).save(path, quality=90)
+        yield
     except (OSError, ValueError, KeyError) as error:
         raise UsageError(f"{path} cannot be written: {error}") from error

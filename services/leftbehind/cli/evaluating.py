@@ -1,21 +1,32 @@
 """The work behind `leftbehind eval`, apart from its options so that `--help` stays quick."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import typer
 
-from leftbehind.cli.comparing import save_picture, with_progress
+from leftbehind.cli.comparing import save_picture, with_progress, written
 from leftbehind.cli.errors import UsageError
 from leftbehind.cli.extras import require
+from leftbehind.cli.tables import print_table
 from leftbehind.evaluation.calibrating import bands_of
+from leftbehind.evaluation.confusion import confusion_rows
 from leftbehind.evaluation.gallery import GALLERY_CASES, gallery_of
-from leftbehind.evaluation.run import Figures, Outcome, figures_of, outcomes_of, worst_of
+from leftbehind.evaluation.run import (
+    Figures,
+    Outcome,
+    confusion_in,
+    figures_of,
+    outcomes_of,
+    pixel_figures_of,
+    worst_of,
+)
+from leftbehind.evaluation.scoring import PIXEL_CLASSES
 from leftbehind.pair_folders import FolderError, subfolders
 from leftbehind.pipeline import Pipeline
 from leftbehind.training.labelled import Case, find_cases, indexes_in
+from leftbehind.vision.types import Array
 
 CURVE = [step / 10 for step in range(11)]
 
@@ -52,8 +63,17 @@ def score(
         outcomes = list(with_progress(running, "Scoring", len(cases)))
     except FolderError as error:
         raise UsageError(error) from error
-    figures = figures_of(outcomes)
-    typer.echo(json.dumps(figures) if as_json else table(figures))
+    figures, by_pixel = figures_of(outcomes), pixel_figures_of(outcomes)
+    confusion = confusion_in(outcomes)
+    if as_json:
+        rows = {name: {**row, **by_pixel.get(name, {})} for name, row in figures.items()}
+        counts = {"confusion": confusion.tolist()} if by_pixel else {}
+        typer.echo(json.dumps({**rows, "all": {**rows["all"], **counts}}))
+    else:
+        typer.echo(table(figures))
+        if by_pixel:
+            typer.echo(f"\n{table(by_pixel)}")
+            print_confusion(confusion, PIXEL_CLASSES)
     if gallery is not None:
         save_picture(gallery_of(worst_of(cases, outcomes, GALLERY_CASES), pipeline), gallery)
     if curve is not None:
@@ -68,12 +88,9 @@ def _save_curve(outcomes: Sequence[Outcome], path: Path) -> None:
         plot(points, bands_of([claim for outcome in outcomes for claim in outcome.claims]), path)
 
 
-@contextmanager
-def written(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, ValueError) as error:
-        raise UsageError(f"{path} cannot be written: {error}") from error
+def print_confusion(confusion: Array, names: Sequence[str]) -> None:
+    typer.echo("\nPercent of each true class's pixels, by the class that they were given:")
+    print_table(["truth", *map(str, range(len(names)))], confusion_rows(confusion, names))
 
 
 def table(figures: Figures) -> str:

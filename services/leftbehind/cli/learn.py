@@ -19,7 +19,7 @@ def examples(
 ) -> None:
     """Save what staff confirmed, dismissed and reported, and the sample of clear rides."""
     from leftbehind.cli.connecting import connected
-    from leftbehind.cli.evaluating import written
+    from leftbehind.cli.comparing import written
     from leftbehind.training.example_sets import DAMAGED, write_set
 
     with connected(server) as client, written(out):

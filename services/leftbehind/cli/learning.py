@@ -7,9 +7,8 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
-from leftbehind.cli.comparing import load_pipeline, with_progress
+from leftbehind.cli.comparing import load_pipeline, with_progress, written
 from leftbehind.cli.errors import UsageError
-from leftbehind.cli.evaluating import written
 from leftbehind.cli.training import train_model
 from leftbehind.cli.training_run import Run, Start
 from leftbehind.evaluation import keeping_aside

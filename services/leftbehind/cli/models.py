@@ -22,7 +22,7 @@ def models(
         typer.echo(json.dumps([asdict(entry) for entry in CATALOGUE]))
         return
     for entry in CATALOGUE:
-        typer.echo(f"{entry.name:14}{entry.use:16}{entry.summary}")
+        typer.echo(f"{entry.name:18}{entry.use:16}{entry.summary}")
 
 
 def check_model(

@@ -18,8 +18,12 @@ TILE = Size(320, 240)
 
 
 def gallery_of(cases: Sequence[Case], pipeline: Pipeline) -> Picture:
-    strips = [_strip(case, pipeline) for case in cases]
-    strips += [np.zeros_like(strips[0])] * (len(strips) % 2)
+    return side_by_side([_strip(case, pipeline) for case in cases])
+
+
+def side_by_side(strips: list[Picture]) -> Picture:
+    """In two columns."""
+    strips = strips + [np.zeros_like(strips[0])] * (len(strips) % 2)
     return np.vstack([np.hstack(strips[index : index + 2]) for index in range(0, len(strips), 2)])
 
 

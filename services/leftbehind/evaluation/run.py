@@ -6,14 +6,25 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
-from leftbehind.evaluation.scoring import Claim, Marks, badness, claims, mark, mark_ride, summarise
+from leftbehind.evaluation.confusion import pixel_figures
+from leftbehind.evaluation.scoring import (
+    Claim,
+    Marks,
+    badness,
+    claims,
+    mark,
+    mark_ride,
+    pixel_confusion,
+    summarise,
+)
 from leftbehind.folder_runs import LOCAL_WORKERS
 from leftbehind.pair_folders import FolderError
 from leftbehind.pipeline import Pipeline
 from leftbehind.training.labelled import Case, LabelledPair
 from leftbehind.v1.result_pb2 import PairResult
-from leftbehind.vision.types import Size
+from leftbehind.vision.types import Array, Size
 
 Figures = dict[str, dict[str, float]]
 
@@ -25,6 +36,8 @@ class Outcome:
     marks: list[Marks]
     # At the highest sensitivity.
     claims: list[Claim]
+    # Of pixels, at the first sensitivity.
+    confusion: Array
 
 
 def outcomes_of(
@@ -49,6 +62,18 @@ def outcomes_of(
 def figures_of(outcomes: Sequence[Outcome], index: int = 0) -> Figures:
     """At the sensitivity of this index."""
     return summarise((outcome.set_name, outcome.marks[index]) for outcome in outcomes)
+
+
+def confusion_in(outcomes: Sequence[Outcome]) -> Array:
+    return np.asarray(np.sum([outcome.confusion for outcome in outcomes], axis=0))
+
+
+def pixel_figures_of(outcomes: Sequence[Outcome]) -> Figures:
+    """For each set in which something was added, and last for "all". Empty if there is none."""
+    names = dict.fromkeys(outcome.set_name for outcome in outcomes)
+    sets = {name: confusion_in([o for o in outcomes if o.set_name == name]) for name in names}
+    sets["all"] = confusion_in(outcomes)
+    return {name: pixel_figures(counts) for name, counts in sets.items() if counts[1].any()}
 
 
 def worst_of(cases: Sequence[Case], outcomes: Sequence[Outcome], count: int) -> list[Case]:
@@ -85,6 +110,7 @@ class _Worker:
                 for pair, sweep in zip(pairs, sweeps, strict=True)
                 for c in claims(pair, sweep[highest])
             ],
+            np.sum([pixel_confusion(p, s[0]) for p, s in zip(pairs, sweeps, strict=True)], axis=0),
         )
 
 

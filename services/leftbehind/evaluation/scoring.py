@@ -5,6 +5,9 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
+
+from leftbehind.evaluation.confusion import confusion_of
 from leftbehind.models.labels import UNKNOWN
 from leftbehind.results import RANKING, items_mask, outline_of, reason_name
 from leftbehind.training.labelled import LabelledPair
@@ -16,8 +19,9 @@ from leftbehind.v1.result_pb2 import (
     VERDICT_OCCUPIED,
     PairResult,
 )
+from leftbehind.vision.classes import IGNORED
 from leftbehind.vision.regions import components, grown, paint
-from leftbehind.vision.types import Mask, Size
+from leftbehind.vision.types import Array, Mask, Size
 
 FIGURES = (
     *("right", "iou", "found", "alerted", "missed", "false_alarm", "cleared", "unsure", "occupied"),
@@ -28,6 +32,7 @@ BY_SET = ("iou", "found")
 NOTHING_ADDED = ("unchanged", "removed", "moved")
 LEAST_ITEM_PIXELS = 40
 MOST_ITEMS = 64
+PIXEL_CLASSES = ("unchanged", "added")
 
 Marks = dict[str, list[float]]
 
@@ -60,6 +65,14 @@ def mark_ride(pairs: Sequence[LabelledPair], results: Sequence[PairResult]) -> M
     if any(pair.kind == "added" for pair in pairs):
         return marks | {"alerted": [alerted and true], "missed": [cleared]}
     return marks | {"false_alarm": [alerted], "cleared": [cleared]}
+
+
+def pixel_confusion(pair: LabelledPair, result: PairResult) -> Array:
+    """Between `PIXEL_CLASSES`. Empty for a pair whose mask is no outline of what was added."""
+    if pair.kind not in ("added", *NOTHING_ADDED):
+        return np.zeros((2, 2), np.int64)
+    truth = np.where(pair.mask == EITHER, IGNORED, pair.mask == ADDED).astype(np.uint8)
+    return confusion_of(truth, (items_mask(result) > 0) & (result.verdict == VERDICT_ITEMS), 2)
 
 
 def claims(pair: LabelledPair, result: PairResult) -> list[Claim]:

@@ -1,9 +1,7 @@
 """Turns the first look's candidates into things, by YOLO-guided re-segmentation.
 
-A close-up dismisses most candidates. For the rest, the detector's boxes say where whole objects
-are. That window is cropped and segmented again, a vote settles whether each region is a person or
-an item, and the outline goes back into the photo's coordinates. The detector joins and splits, but
-has no say in whether something is there.
+The second look does the segmenting, and dismisses most candidates. The classes in conflict are
+item and person. The detector joins and splits, but has no say in whether something is there.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,10 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leftbehind.models.calibration import Calibration, chance_of, log_odds
-from leftbehind.models.detector import Detection, Detector
+from leftbehind.models.detector import Detector
 from leftbehind.models.labels import PERSON, UNKNOWN
 from leftbehind.models.onnx_runtime import OnnxNetwork
-from leftbehind.refine.naming import join_fragments, name_of, split_among, votes_for
+from leftbehind.refine.naming import name_of, votes_for
 from leftbehind.refine.recognition import Appearance
 from leftbehind.refine.second_look import CORE_PIXELS, CloseUp
 from leftbehind.refine.thing import Thing
@@ -23,9 +21,11 @@ from leftbehind.results import box_of, item_of, outline_of
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, CHANGE_REMOVED, Candidate
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.change_maps import core_of, regions_above
+from leftbehind.vision.detections import Detection
 from leftbehind.vision.pair import PhotoPair
-from leftbehind.vision.regions import Outline, bounds, grown, trace
-from leftbehind.vision.types import Homography, Mask, Picture, Size
+from leftbehind.vision.regions import Outline, grown, trace
+from leftbehind.vision.resegmentation import Lens, Piece, resegment
+from leftbehind.vision.types import Array, Homography, Mask, Picture, Size
 from leftbehind.vision.windows import close_up_size, window_around
 
 # Bounds a pair's cost. Candidates beyond this rest on the first look alone.
@@ -38,7 +38,7 @@ NEARBY_PX = 4
 LEAST_PERSON_VOTE = 0.5
 # The same network will be asked again about a newcomer, so its first word counts for less.
 LEAST_IN_PLACE, MOST_IN_PLACE = 0.6, 0.85
-SAME_WINDOW_IOU = 0.7
+RIVALS = UNKNOWN, PERSON
 
 
 @dataclass(frozen=True)
@@ -49,22 +49,15 @@ class Networks:
     calibration: Calibration
 
 
+@dataclass(frozen=True)
 class Resegmenter:
     """Works on one pair."""
 
-    def __init__(
-        self,
-        networks: Networks,
-        photos: PhotoPair,
-        after_to_before: Homography,
-        outlines_decide: bool,
-    ) -> None:
-        """`outlines_decide` if a thing could be set aside, as moved, known or in a zone."""
-        self._networks = networks
-        self._photos = photos
-        self._alignment = after_to_before
-        self._frame = photos.after.size
-        self._outlines_decide = outlines_decide
+    networks: Networks
+    photos: PhotoPair
+    after_to_before: Homography
+    # Whether a thing could be set aside, as moved, known or in a zone.
+    outlines_decide: bool
 
     def appeared_and_removed(
         self, candidates: Sequence[Candidate]
@@ -87,85 +80,85 @@ class Resegmenter:
         newcomers: list[Candidate] = []
         for candidate in waiting:
             if not _is_explained(outline_of(candidate.region), found):
-                close_up, detections = self._study(candidate)
-                things = self._examine(candidate, close_up, detections)
+                lens = _SecondLook(self, candidate)
+                close_up, pieces = resegment(box_of(candidate.region), lens)
+                things = _things_in(pieces, candidate, close_up)
                 found += [thing for thing in things if not _is_explained(thing.outline, found)]
                 newcomers += _newcomers(candidate, close_up)
         unexamined = [_as_first_seen(c, c.region.confidence) for c in beyond]
         return found + [t for t in unexamined if not _is_explained(t.outline, found)], newcomers
 
-    def _study(self, candidate: Candidate) -> tuple[CloseUp, list[Detection]]:
-        """Looks once and, unless that dismisses the candidate, again at the whole thing."""
-        box = box_of(candidate.region)
-        close_up = self._close_up(candidate, window_around(box, self._frame))
-        regions = _regions_at(candidate, close_up)
-        if not regions:
-            return close_up, []
-        detections = detect_in(self._networks.detector, close_up.showing, close_up.window)
-        seen = bounds(np.any(regions, axis=0)).rescaled(close_up.size, close_up.window.size)
-        whole = _whole_object(box.union(seen.shifted(*close_up.window[:2])), detections)
-        window = window_around(whole, self._frame)
-        if window.iou(close_up.window) < SAME_WINDOW_IOU:
-            close_up = self._close_up(candidate, window)
-            detections = detect_in(self._networks.detector, close_up.showing, window)
-        if not self._is_beyond_doubt(candidate, close_up):
-            close_up = close_up.confirmed(self._networks.second_look)
-        return close_up, detections
 
-    def _is_beyond_doubt(self, candidate: Candidate, close_up: CloseUp) -> bool:
-        """Then a further look could change only the outline, and that little."""
-        regions = _regions_at(candidate, close_up)
-        if self._outlines_decide or not regions:
-            return False
-        cores = (core_of(close_up.maps.appeared, region, CORE_PIXELS) for region in regions)
-        return min(candidate.region.confidence, *cores) > BEYOND_DOUBT
+@dataclass(frozen=True)
+class _SecondLook(Lens[CloseUp, Thing]):
+    """For one candidate."""
 
-    def _close_up(self, candidate: Candidate, window: Box) -> CloseUp:
-        before, after = self._photos.close_up(
-            self._alignment, window, close_up_size(window, self._frame)
-        )
+    pair: Resegmenter
+    candidate: Candidate
+
+    def window_around(self, box: Box) -> Box:
+        return window_around(box, self.pair.photos.after.size)
+
+    def segment(self, window: Box) -> CloseUp:
+        photos = self.pair.photos
+        size = close_up_size(window, photos.after.size)
+        before, after = photos.close_up(self.pair.after_to_before, window, size)
         # The network outlines arrivals best, and a removal is an arrival with the photos swapped.
-        pictures = (before, after) if candidate.change == CHANGE_APPEARED else (after, before)
-        return CloseUp.take(self._networks.second_look, window, *pictures)
+        pictures = (before, after) if self.candidate.change == CHANGE_APPEARED else (after, before)
+        return CloseUp.take(self.pair.networks.second_look, window, *pictures)
 
-    def _examine(
-        self, candidate: Candidate, close_up: CloseUp, detections: Sequence[Detection]
-    ) -> Iterator[Thing]:
-        window, chances = close_up.window, close_up.maps.appeared
-        first_seen = _first_seen(candidate, close_up)
-        regions = _regions_at(candidate, close_up)
-        if not regions:
-            second = core_of(chances, grown(first_seen, NEARBY_PX), CORE_PIXELS)
-            yield _as_first_seen(candidate, second)
-        for region in join_fragments(regions, detections, window):
-            # A crumb at the edge of a sure candidate does not inherit that sureness.
-            crumb = region.sum() < 0.1 * first_seen.sum()
-            first = LEAST_SECOND_LOOK if crumb else candidate.region.confidence
-            confidence = _agreed(first, core_of(chances, region, CORE_PIXELS))
-            whole = self._thing(close_up, region, confidence, detections)
-            by_looks = (candidate.person_share + float(close_up.maps.person[region].mean())) / 2
-            vote = (by_looks + whole.person_vote) / 2
-            if vote > LEAST_PERSON_VOTE:
-                yield replace(whole, label=PERSON, person_vote=vote)
-                continue
-            masks = split_among(region, detections, window)
-            parts = (self._thing(close_up, mask, confidence, detections) for mask in masks)
-            yield replace(whole, parts=tuple(parts)) if len(masks) > 1 else whole
+    def regions(self, crop: CloseUp) -> list[Mask]:
+        nearby = grown(_first_seen(self.candidate, crop), NEARBY_PX)
+        regions = regions_above(crop.maps.appeared, LEAST_SECOND_LOOK)
+        return [region for region, _ in regions if (region & nearby).any()]
 
-    def _thing(
-        self, close_up: CloseUp, region: Mask, confidence: float, detections: Sequence[Detection]
-    ) -> Thing:
-        seen = Appearance(self._networks.recogniser, close_up.showing, region)
-        votes = votes_for(region, detections, close_up.window)
-        return Thing(
-            trace(region, close_up.window),
-            confidence,
+    def detect(self, crop: CloseUp) -> list[Detection]:
+        return detect_in(self.pair.networks.detector, crop.showing, crop.window)
+
+    def confirmed(self, crop: CloseUp) -> CloseUp:
+        """Beyond doubt, a further look could change only the outline, and that little."""
+        regions = [] if self.pair.outlines_decide else self.regions(crop)
+        cores = [core_of(crop.maps.appeared, region, CORE_PIXELS) for region in regions]
+        if cores and min(self.candidate.region.confidence, *cores) > BEYOND_DOUBT:
+            return crop
+        return crop.confirmed(self.pair.networks.second_look)
+
+    def appraise(
+        self, crop: CloseUp, region: Mask, detections: Sequence[Detection]
+    ) -> tuple[Thing, list[Array]]:
+        """All four networks have a say."""
+        # A crumb at the edge of a sure candidate does not inherit that sureness.
+        crumb = region.sum() < 0.1 * _first_seen(self.candidate, crop).sum()
+        first = LEAST_SECOND_LOOK if crumb else self.candidate.region.confidence
+        seen = Appearance(self.pair.networks.recogniser, crop.showing, region)
+        votes = votes_for(region, detections, crop.window)
+        named_person = seen.names[PERSON], votes.get(PERSON, 0)
+        thing = Thing(
+            trace(region, crop.window),
+            _agreed(first, core_of(crop.maps.appeared, region, CORE_PIXELS)),
             name_of(seen.names, votes),
-            float(region.mean() * close_up.window.area),
+            float(region.mean() * crop.window.area),
             seen,
-            close_up,
-            person_vote=(seen.names[PERSON] + votes.get(PERSON, 0)) / 2,
+            crop,
+            person_vote=sum(named_person) / 2,
         )
+        looks = self.candidate.person_share, float(crop.maps.person[region].mean())
+        return thing, [np.array([1 - person, person]) for person in (*looks, *named_person)]
+
+
+def _things_in(
+    pieces: Sequence[Piece[CloseUp, Thing]], candidate: Candidate, close_up: CloseUp
+) -> Iterator[Thing]:
+    if not pieces:
+        nearby = grown(_first_seen(candidate, close_up), NEARBY_PX)
+        yield _as_first_seen(candidate, core_of(close_up.maps.appeared, nearby, CORE_PIXELS))
+    for piece in pieces:
+        whole = piece.finding
+        if RIVALS[piece.winner] == PERSON:
+            yield replace(whole, label=PERSON, person_vote=float(piece.votes[piece.winner]))
+        else:
+            parts = (replace(p.finding, confidence=whole.confidence) for p in piece.parts())
+            yield replace(whole, parts=tuple(parts))
 
 
 def detect_in(detector: Detector, picture: Picture, window: Box) -> list[Detection]:
@@ -193,12 +186,6 @@ def _first_seen(candidate: Candidate, close_up: CloseUp) -> Mask:
     return outline_of(candidate.region).within(close_up.window, close_up.size)
 
 
-def _regions_at(candidate: Candidate, close_up: CloseUp) -> list[Mask]:
-    nearby = grown(_first_seen(candidate, close_up), NEARBY_PX)
-    regions = regions_above(close_up.maps.appeared, LEAST_SECOND_LOOK)
-    return [region for region, _ in regions if (region & nearby).any()]
-
-
 def _newcomers(candidate: Candidate, close_up: CloseUp) -> Iterator[Candidate]:
     """The first look can see only the removal where one thing took the place of another."""
     old_place = _first_seen(candidate, close_up)
@@ -208,12 +195,6 @@ def _newcomers(candidate: Candidate, close_up: CloseUp) -> Iterator[Candidate]:
             yield Candidate(
                 change=CHANGE_APPEARED, region=item_of(outline, min(confidence, MOST_IN_PLACE))
             )
-
-
-def _whole_object(box: Box, detections: Sequence[Detection]) -> Box:
-    """Widens a candidate that is only part of an object, such as the light half of a dark bag."""
-    holders = [d.box for d in detections if d.score > 0.5 and box.iou(d.box) > 0.3]
-    return box.union(holders[0]) if holders else box
 
 
 def _is_explained(outline: Outline, things: Sequence[Thing]) -> bool:

@@ -49,7 +49,7 @@ PORTRAIT_LIGHT = Conditions(
 FRAME_LIGHT = Conditions(
     sun=0.3, shade=0.2, infrared=0.15, grain=0.25, wrong_exposure=0.1, mild=0.5, same_light=0
 )
-PATCHES_A_CROP = 96
+PATCHES_A_CROP = 64
 # What only this project's own loss for change has, beside the thesis's two terms.
 _HARD_CASES = ("alarms", "misses")
 _LEFT_OUT = {
@@ -163,7 +163,7 @@ RECIPES = {
     Network.SEGNET: replace(
         _SEGMENTER, losses=partial(_labelling, Loss.BALANCED), encoder_rate=1e-4
     ),
-    Network.RECURRENT: replace(_SEGMENTER, losses=partial(_labelling, Loss.CROSS_ENTROPY)),
+    Network.RECURRENT: replace(_SEGMENTER, losses=partial(_labelling, Loss.CROSS_ENTROPY), head_rate=2e-3),
     Network.OVERFEAT: replace(_SEGMENTER, composer=crops_with_boxes),
 }
 

@@ -32,7 +32,8 @@ def draw_overlay(photo: Picture, marks: Sequence[Mark], heading: str) -> Picture
     for mark in marks:
         box = mark.outline.box
         _caption(canvas, mark.caption, (box.x1, box.y1 - round(4 * unit)), mark.colour, unit)
-    _caption(canvas, heading, (0, 0), (255, 255, 255), 1.2 * unit)
+    if heading:
+        _caption(canvas, heading, (0, 0), (255, 255, 255), 1.2 * unit)
     return canvas
 
 

@@ -19,6 +19,13 @@ class Outline:
 
     rings: tuple[Array, ...]
 
+    @classmethod
+    def of_box(cls, box: Box) -> "Outline":
+        left, top, right, bottom = box.x1, box.y1, box.x2 - 1, box.y2 - 1
+        return cls(
+            (np.array([[left, top], [right, top], [right, bottom], [left, bottom]], np.int32),)
+        )
+
     @property
     def box(self) -> Box:
         x, y, width, height = cv2.boundingRect(np.concatenate(self.rings))
