@@ -32,7 +32,9 @@ COPY services services
 RUN $INSTALL --no-deps .
 
 FROM package AS package-without-weights
-RUN rm -r /opt/leftbehind/lib/python3*/site-packages/leftbehind/models/weights
+# preprocess runs the matcher in OpenCV.
+RUN find /opt/leftbehind/lib/python3*/site-packages/leftbehind/models/weights \
+    -type f ! -name matcher.onnx -delete
 
 FROM ${BASE} AS runtime
 # tini collects Ray's orphans, and KubeRay's probes call wget.

@@ -107,11 +107,13 @@ def test_a_model_and_a_detector_can_be_given_by_path(tmp_path):
     ("option", "value", "cause"),
     [
         ("--model", "defualt", "no model 'defualt'"),
+        ("--model", "siamese-fuse", "comes untrained"),
+        ("--model", "segnet", "labels single pictures, but"),
         ("--model", PICTURES, "lacks first-look"),
         ("--sensitivity", "50", "from 0 to 1"),
         ("--sensitivity", "nan", "from 0 to 1"),
         ("--detector", BEFORE, "cannot be loaded"),
-        ("--detector", SHIPPED / "first-look.onnx", "not in the YOLOv8 layout"),
+        ("--detector", SHIPPED / "first-look.onnx", "no known YOLO layout"),
     ],
 )
 def test_a_wrong_model_is_explained(option, value, cause):
@@ -122,7 +124,7 @@ def test_a_wrong_model_is_explained(option, value, cause):
 
 def test_every_listed_model_can_be_used():
     entries = json.loads(leftbehind("models", "--json").stdout)
-    assert {"default", "yolo"} <= {entry["name"] for entry in entries}
+    assert {"default", "yolo", "siamese-spp", "overfeat"} <= {entry["name"] for entry in entries}
     for entry in (entry for entry in entries if entry["use"].startswith("--")):
         done = leftbehind("compare", BEFORE, AFTER, entry["use"], entry["name"])
         assert done.stdout.startswith("items\n")

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from PIL import Image
 
 from tests.support.cabins import saved, true_mask
@@ -27,7 +28,12 @@ def test_eval_scores_rides_and_plots_the_sensitivity(materials_folder, tmp_path)
 
 def test_eval_scores_labelled_pairs_and_names_a_mask_that_does_not_fit(tmp_path):
     write_labelled(tmp_path)
-    assert json.loads(leftbehind("eval", tmp_path, "--json").stdout)["all"]["iou"] > 75
+    figures = json.loads(leftbehind("eval", tmp_path, "--json").stdout)["all"]
+    assert figures["iou"] > 75
+    (_, false), (missed, right) = figures["confusion"]
+    assert missed + right == true_mask("phone").sum()
+    assert figures["iou"] == pytest.approx(100 * right / (right + missed + false))
+    assert figures["iou"] < figures["miou"] < figures["dice"] < figures["pixel_accuracy"]
 
     (tmp_path / "mask/cab7.png").write_bytes(saved(true_mask("phone")[::2], "PNG"))
     done = leftbehind("eval", tmp_path)

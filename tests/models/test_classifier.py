@@ -69,7 +69,7 @@ def test_classifying_needs_no_pytorch():
 
 @pytest.mark.parametrize("model", ["default", "watershed", "no/such/folder"])
 def test_other_models_are_not_triggers(model):
-    with pytest.raises(ModelError, match="no trigger"):
+    with pytest.raises(ModelError, match=r"model.* that sorts single frames"):
         FrameClassifier(model)
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from leftbehind.models.detector import Detection
-from leftbehind.models.labels import LABELS
-from leftbehind.refine.naming import name_of, split_among, votes_for
+from leftbehind.models.labels import COCO_NAMES, LABELS
+from leftbehind.refine.naming import name_of, votes_for
 from leftbehind.vision.boxes import Box
+from leftbehind.vision.detections import Detection, split_among
 from leftbehind.vision.regions import bounds
 
 NO_IDEA = dict.fromkeys(LABELS, 1 / len(LABELS))
@@ -44,10 +44,17 @@ def test_a_split_vote_gives_no_name():
 @pytest.mark.parametrize(
     ("names", "expected"),
     [
-        ({"cell phone": 0.9, "remote": 0.1}, "cell phone"),
-        ({"cell phone": 0.5, "remote": 0.5}, "wallet"),
+        ({"cane": 0.9, "crutch": 0.1}, "cane"),
+        ({"cane": 0.5, "crutch": 0.5}, "wallet"),
+        ({"Phone": 0.9, "crutch": 0.1}, "phone"),
+        (dict.fromkeys(COCO_NAMES, 0) | {"couch": 0.99, "cell phone": 0.01}, "wallet"),
     ],
 )
 def test_a_user_s_detector_names_what_it_is_sure_of(names, expected):
     detection = Detection(Box(120, 140, 280, 200), 0.9, names)
     assert name(BOTH, [detection], dict.fromkeys(LABELS, 0) | {"wallet": 1}) == expected
+
+
+def test_coco_s_names_become_those_that_alerts_know():
+    shares = dict.fromkeys(COCO_NAMES, 0) | {"handbag": 0.5, "backpack": 0.4, "chair": 0.1}
+    assert name(BOTH, [Detection(Box(120, 140, 280, 200), 0.9, shares)]) == "bag"

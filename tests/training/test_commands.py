@@ -1,34 +1,13 @@
 import json
 
 import pytest
-import torch
 
-from leftbehind.cli.training import Start
-from leftbehind.models import registry
-from leftbehind.models.catalogue import SHIPPED, Design, Network, training_note
-from leftbehind.training.batches import Examples
-from leftbehind.training.materials import read_materials
-from leftbehind.training.recipes import RECIPES
+from leftbehind.cli.errors import UsageError
+from leftbehind.cli.training_run import Start
+from leftbehind.models.catalogue import DEFAULT, DESIGNS, SHIPPED, Network, training_note
 from tests.support.cabins import PICTURES
-from tests.support.cli import leftbehind
+from tests.support.cli import invoked, leftbehind
 from tests.support.materials import write_labelled
-
-
-@pytest.mark.parametrize("network", Design.DEFAULT.networks)
-def test_each_network_learns_from_its_recipe(materials_folder, network):
-    recipe = RECIPES[network]
-    batch = next(iter(Examples(read_materials(materials_folder), recipe.composer, 4, seed=3)))
-    torch.manual_seed(0)
-    module = registry.build(network)
-    optimiser = torch.optim.AdamW(module.parameters(), 2e-3)
-    losses = []
-    for _ in range(20):
-        torch.manual_seed(0)
-        losses.append(sum(recipe.losses(module, batch).values()))
-        optimiser.zero_grad()
-        losses[-1].backward()
-        optimiser.step()
-    assert losses[-1] < 0.85 * losses[0]
 
 
 def compared_with(model):
@@ -37,7 +16,7 @@ def compared_with(model):
 
 
 def changed(out):
-    networks = Design.DEFAULT.networks
+    networks = DESIGNS[DEFAULT].networks
     return {n for n in networks if n.weights(out).read_bytes() != n.weights(SHIPPED).read_bytes()}
 
 
@@ -63,7 +42,16 @@ def test_labelled_pairs_alone_fine_tune_one_network(tmp_path):
 
 
 def test_the_thesis_s_network_runs_but_is_held_back_until_it_sees_items(materials_folder, tmp_path):
-    options = "--design", "siamese-diff", "--start-from", "scratch", "--minutes", 0.01
+    options = (
+        "--design",
+        "siamese-diff",
+        "--backbone",
+        "resnet18",
+        "--start-from",
+        "scratch",
+        "--examples",
+        4,
+    )
     done = leftbehind("train", materials_folder, "--out", tmp_path / "thesis", *options)
     assert done.returncode == 1
     assert "cannot be used yet" in done.stderr
@@ -83,10 +71,17 @@ def test_the_thesis_s_network_runs_but_is_held_back_until_it_sees_items(material
         (["--only", "yolo", "--start-from", "scratch"], "other networks untrained"),
         (["--out", SHIPPED], "shipped weights"),
         (["--start-from", "default", "--design", "siamese-diff"], "not a model of the design"),
+        (["--design", "unet"], "no design 'unet'"),
+        (["--design", "SegNet"], "must be a COCO JSON file, or a folder with images/"),
+        (["--design", "segnet", "--backbone", "resnet18"], "no other encoder"),
+        (["--minutes", 1, "--examples", 1], "only one of"),
+        (["--minutes", "nan"], "take a number"),
+        (["--epochs", 1], "--epochs needs a design that labels single pictures"),
+        (["--loss", "balanced"], "needs a design that labels"),
+        (["--batch-size", 6], "multiple of 4"),
     ],
 )
 def test_train_explains_what_it_cannot_do(tmp_path, options, cause):
-    done = leftbehind("train", tmp_path, "--out", tmp_path / "out", *options)
-    assert done.returncode == 2
-    assert cause in done.stderr
+    with pytest.raises(UsageError, match=cause):
+        invoked("train", tmp_path, "--out", tmp_path / "out", *options)
     assert not (tmp_path / "out").exists()

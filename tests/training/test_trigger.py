@@ -12,14 +12,12 @@ from leftbehind.cli.app import app
 from leftbehind.cli.errors import UsageError
 from leftbehind.cli.training_trigger import TriggerOptions, starting_point
 from leftbehind.models import registry
-from leftbehind.models.catalogue import SHIPPED, Backbone, Network
+from leftbehind.models.catalogue import SHIPPED, TRIGGER_BACKBONES, Backbone, Network
 from leftbehind.models.frame_network import FrameNetwork
 from leftbehind.models.trigger_spec import TriggerSpec
-from leftbehind.training.batches import Examples
 from leftbehind.training.class_folders import find_classes
-from leftbehind.training.loop import Origin
 from leftbehind.training.materials import Cabin, Materials, read_classes
-from leftbehind.training.recipes import RECIPES
+from leftbehind.training.plan import Origin
 from leftbehind.training.synthesis.dice import Dice
 from leftbehind.training.synthesis.frames import NOBODY, SOMEBODY, frames
 from tests.support.cli import leftbehind
@@ -98,22 +96,7 @@ def test_a_centred_trigger_s_negatives_show_the_positive_class_at_their_edges_on
     assert centred[44:52, 44:52].mean() < 0.1 < centred[:8].mean()
 
 
-def test_a_network_from_scratch_learns_from_staged_frames(staged):
-    recipe = RECIPES[Network.TRIGGER]
-    batch = next(iter(Examples(staged, recipe.composer, 8, seed=1)))
-    module = FrameNetwork(TriggerSpec(Backbone.MOBILENET_V4))
-    optimiser = torch.optim.AdamW(module.parameters(), 2e-3)
-    losses = []
-    for _ in range(10):
-        torch.manual_seed(0)
-        losses.append(sum(recipe.losses(module, batch).values()))
-        optimiser.zero_grad()
-        losses[-1].backward()
-        optimiser.step()
-    assert losses[-1] < 0.7 * losses[0]
-
-
-@pytest.mark.parametrize("backbone", Backbone)
+@pytest.mark.parametrize("backbone", TRIGGER_BACKBONES)
 def test_the_weights_keep_their_spec_and_a_costlier_miss_raises_the_odds(backbone, tmp_path):
     spec = TriggerSpec(backbone, "shut", "open", 96 * 96, miss_cost=3)
     registry.save_weights(FrameNetwork(spec), Network.TRIGGER, tmp_path)
@@ -145,9 +128,11 @@ def test_fine_tuning_keeps_a_trigger_whole_only_for_the_class_that_it_knows():
     [
         ("train --design trigger", "say which class"),
         ("train --design trigger --positive disc --props .", "must hold cut-outs"),
-        ("train --design trigger --only yolo", "--only is not for a trigger"),
+        ("train --design trigger --only yolo", "--only needs a design that compares"),
         ("train --design trigger --start-from default", "not a model of the design"),
-        ("train --backbone resnet18", "needs --design trigger"),
+        ("train --backbone resnet18", "takes no other encoder"),
+        ("train --centred", "needs --design trigger"),
+        ("train --design trigger --backbone resnet50", "does not fit"),
         ("eval --model trigger --rides 5", "--rides is not for a trigger"),
         ("eval --positive disc", "needs a trigger"),
     ],

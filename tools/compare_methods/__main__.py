@@ -2,7 +2,7 @@
 
     python -m tools.compare_methods TABLE DATA MODELS [--jobs N] [OPTIONS OF leftbehind train]
 
-MODELS keeps the trained models and, in scores/, each row's figures. What is there is not made again.
+MODELS keeps the trained models and, in scores/, each row's figures. What is there is used again.
 """
 
 import argparse

@@ -24,11 +24,17 @@ def scored(bench: Bench, table: str, rows: list[Row], camvid: Path) -> list[tupl
 
 def camvid_table(bench: Bench, camvid: Path) -> str:
     rows = [row_for(d.name, camvid) for d in DESIGNS.values() if d.task == Task.SEGMENT]
-    rows += [row_for(design, camvid, "--stitch", 4) for design in (Network.FCN_32S, Network.RECURRENT)]
+    rows += [
+        row_for(design, camvid, "--stitch", 4) for design in (Network.FCN_32S, Network.RECURRENT)
+    ]
     return markdown(
         ["network", *PIXEL_FIGURES, "box_ap of cars"],
         [
-            [row.name, *map(scores.get, PIXEL_FIGURES), scores.get("classes", {}).get("Car", {}).get("box_ap")]
+            [
+                row.name,
+                *map(scores.get, PIXEL_FIGURES),
+                scores.get("classes", {}).get("Car", {}).get("box_ap"),
+            ]
             for row, scores in scored(bench, "camvid", rows, camvid)
         ],
     )

@@ -23,7 +23,11 @@ def change_table(bench: Bench, materials: Path) -> str:
     def score(model: str, _: Row) -> Scores:
         timed = answer_to("bench", "compare", "--model", model, "--count", TIMED_PAIRS)
         scored = answer_to("eval", materials / "held-out-pairs", "--model", model)
-        return scored["all"] | {"ms": timed["figures"][0]["value"], "sets": scored, "machine": timed["machine"]}
+        return scored["all"] | {
+            "ms": timed["figures"][0]["value"],
+            "sets": scored,
+            "machine": timed["machine"],
+        }
 
     return markdown(
         ["method", *FIGURES, "CPU ms a pair"],

@@ -34,7 +34,9 @@ class Bench:
     # Passed to every `leftbehind train`, after the table's own options.
     options: Sequence[str]
 
-    def scores(self, table: str, rows: Sequence[Row], score: Callable[[str, Row], Scores]) -> list[Scores]:
+    def scores(
+        self, table: str, rows: Sequence[Row], score: Callable[[str, Row], Scores]
+    ) -> list[Scores]:
         """Scores each row as soon as its model is trained. A row that fails has no scores."""
         kept = {row.name: self.folder / "scores" / table / f"{row.name}.json" for row in rows}
         waiting = [row for row in rows if not kept[row.name].exists()]

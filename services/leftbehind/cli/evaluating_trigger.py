@@ -7,9 +7,8 @@ from typing import Any
 import cv2
 import typer
 
-from leftbehind.cli.comparing import with_progress
+from leftbehind.cli.comparing import with_progress, written
 from leftbehind.cli.errors import UsageError
-from leftbehind.cli.comparing import written
 from leftbehind.cli.extras import require
 from leftbehind.cli.tables import print_table
 from leftbehind.evaluation.frames import Answer, answers_of, frame_figures, labelled_frames, roc

@@ -18,8 +18,8 @@ def examples(
     server: Server = None,
 ) -> None:
     """Save what staff confirmed, dismissed and reported, and the sample of clear rides."""
-    from leftbehind.cli.connecting import connected
     from leftbehind.cli.comparing import written
+    from leftbehind.cli.connecting import connected
     from leftbehind.training.example_sets import DAMAGED, write_set
 
     with connected(server) as client, written(out):

@@ -13,7 +13,8 @@ from leftbehind.proposals import proposals_for
 from leftbehind.results import alignment_of, box_of, item_of, outline_of, polygons_of, settled
 from leftbehind.samples import self_test
 from leftbehind.v1.analysis_pb2 import CHANGE_APPEARED, CHANGE_REMOVED, Analysis, Candidate
-from leftbehind.v1.result_pb2 import VERDICT_CLEAR, PairResult
+from leftbehind.v1.result_pb2 import REASON_CAMERA_MOVED, VERDICT_CLEAR, PairResult
+from leftbehind.vision.alignment import before_in_after
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.change_maps import ChangeMaps, regions_above
 from leftbehind.vision.pair import WORKING_AREA, PhotoPair
@@ -161,6 +162,12 @@ def _with_candidates(analysis: Analysis, candidates: list[Candidate], version: s
     analysis.model = version
     analysis.ClearField("proposals")
     zones, frame = polygons_of(analysis.setup.zones), Size(analysis.width, analysis.height)
+    if analysis.doubt.reason == REASON_CAMERA_MOVED:
+        # What the before photo does not show may always have been there. Nothing is called clear.
+        shown = [before_in_after(alignment_of(analysis))]
+        candidates = [
+            c for c in candidates if share_in_zones(outline_of(c.region), shown, frame) > 0.5
+        ]
     analysis.candidates.extend(
         c for c in candidates if share_in_zones(outline_of(c.region), zones, frame) < WHOLLY_IN_ZONE
     )

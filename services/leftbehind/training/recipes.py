@@ -163,7 +163,9 @@ RECIPES = {
     Network.SEGNET: replace(
         _SEGMENTER, losses=partial(_labelling, Loss.BALANCED), encoder_rate=1e-4
     ),
-    Network.RECURRENT: replace(_SEGMENTER, losses=partial(_labelling, Loss.CROSS_ENTROPY), head_rate=2e-3),
+    Network.RECURRENT: replace(
+        _SEGMENTER, losses=partial(_labelling, Loss.CROSS_ENTROPY), head_rate=2e-3
+    ),
     Network.OVERFEAT: replace(_SEGMENTER, composer=crops_with_boxes),
 }
 

@@ -13,16 +13,14 @@ FIT_PX = 1.5
 LEAST_MATCHES = 20
 # Mean difference of grey levels between two patches of evened texture that show the same thing.
 MOST_PATCH_ERROR = 28
+_FRAME = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
 
 
 def align(before: Surface, after: Surface) -> Homography:
     """The homography from after to before, in fractions; the identity unless the proof is good."""
     size = Size.of(after.picture)
     source, target = _trackable(after), _trackable(before)
-    rows, columns = np.mgrid[
-        GRID_STEP // 2 : size.height : GRID_STEP, GRID_STEP // 2 : size.width : GRID_STEP
-    ]
-    grid = np.column_stack([columns.ravel(), rows.ravel()]).astype(np.float32)
+    grid = _grid(size)
 
     start, end = _track(source, target, grid, np.eye(3))
     still = int((np.linalg.norm(end - start, axis=1) < STILL_PX).sum())
@@ -38,18 +36,41 @@ def align(before: Surface, after: Surface) -> Homography:
     # A moved bag or shadow also tracks well, but the cabin around it stays put.
     if support < max(LEAST_MATCHES, 1.5 * still):
         return np.eye(3)
-    fractions = to_fractions(size)
-    return np.asarray(fractions @ motion @ np.linalg.inv(fractions))
+    return _in_fractions(motion, size)
+
+
+def align_from(guess: Homography, before: Surface, after: Surface) -> Homography | None:
+    """As `align`, from a rough homography in pixels. None if the texture does not bear it out."""
+    size = Size.of(after.picture)
+    source, target, motion = _trackable(after), _trackable(before), guess
+    for _ in range(2):
+        motion, support = _fit(*_track(source, target, _grid(size), motion))
+        if support < LEAST_MATCHES:
+            return None
+    return _in_fractions(motion, size)
 
 
 def unseen_share(after_to_before: Homography) -> float:
     """How much of either photo the other one does not show."""
-    frame = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32)
-    seen = []
-    for mapping in (after_to_before, np.linalg.inv(after_to_before)):
-        corners = cv2.perspectiveTransform(frame[None], mapping)[0]
-        seen.append(cv2.intersectConvexConvex(frame, corners)[0])
-    return 1 - min(seen)
+    views = (before_in_after(each) for each in (after_to_before, np.linalg.inv(after_to_before)))
+    return 1 - min(cv2.intersectConvexConvex(_FRAME, corners)[0] for corners in views)
+
+
+def before_in_after(after_to_before: Homography) -> Array:
+    """The corners of the before photo, in fractions of the after photo."""
+    return np.asarray(cv2.perspectiveTransform(_FRAME[None], np.linalg.inv(after_to_before))[0])
+
+
+def _grid(size: Size) -> Array:
+    rows, columns = np.mgrid[
+        GRID_STEP // 2 : size.height : GRID_STEP, GRID_STEP // 2 : size.width : GRID_STEP
+    ]
+    return np.column_stack([columns.ravel(), rows.ravel()]).astype(np.float32)
+
+
+def _in_fractions(motion: Homography, size: Size) -> Homography:
+    fractions = to_fractions(size)
+    return np.asarray(fractions @ motion @ np.linalg.inv(fractions))
 
 
 def _trackable(surface: Surface) -> Plane:
