@@ -19,6 +19,7 @@ from leftbehind.training.class_folders import PhotoClass
 from leftbehind.training.materials import read_classes, read_materials
 from leftbehind.training.pictures.crops import Album
 from leftbehind.training.pictures.folders import read_label_folders
+from leftbehind.training.plan import Tuning
 from leftbehind.training.synthesis.framings import CLOSE_UP
 from leftbehind.training.synthesis.scenes import compose
 from leftbehind.vision.classes import Legend
@@ -35,6 +36,8 @@ def small(network):
     torch.manual_seed(0)
     if network in SEGMENTERS:
         spec = SegmenterSpec(Legend.of(NAMES), (0.6, 0.2, 0.2), 96, Backbone.RESNET_18)
+    elif network == Network.TRIGGER:
+        spec = registry.load(network, SHIPPED).spec
     else:
         spec = SiameseSpec(Backbone.RESNET_18) if network.startswith("siamese") else None
     return registry.build(network, spec=spec)
@@ -92,21 +95,20 @@ def tiny_batch(network, materials_folder, tmp_path):
     return next(iter(Examples(data or read_materials(materials_folder), composer, size, seed=3)))
 
 
-def test_it_overfits_a_tiny_batch(network, materials_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(recipes, "PATCHES_A_CROP", 3)
+def test_it_overfits_a_tiny_batch(network, materials_folder, tmp_path):
+    recipe = recipes.recipe_for(network, Tuning(patches=3))
     module, batch = small(network), tiny_batch(network, materials_folder, tmp_path)
-    optimiser = torch.optim.AdamW(
-        module.parameters(), recipes.RECIPES[network].head_rate, fused=True
-    )
-    losses = []
-    while len(losses) < 80 and not (losses and losses[-1] < 0.4 * losses[0]):
+    optimiser = torch.optim.AdamW(module.parameters(), recipe.head_rate, fused=True)
+    # Four cells cannot draw a disc.
+    losses, goal = [], 0.7 if network == Network.FCN_32S else 0.4
+    while len(losses) < 80 and not (losses and losses[-1] < goal * losses[0]):
         torch.manual_seed(0)
-        loss = sum(recipes.RECIPES[network].losses(module, batch).values())
+        loss = sum(recipe.losses(module, batch).values())
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
         losses.append(loss.item())
-    assert losses[-1] < 0.4 * losses[0]
+    assert losses[-1] < goal * losses[0]
     assert all(
         parameter.grad is not None
         for name, parameter in module.named_parameters()
@@ -119,6 +121,8 @@ def test_it_is_saved_loaded_and_exported_whole(network, tmp_path):
     module = stirred(network)
     # The shipped graphs are for the sizes that the services use.
     sizes = {Network.YOLO: [DETECTOR_SIDE] * 2, Network.RECOGNISER: [SIDE] * 2}
+    # Padding is flat, and there rounding decides which of SegNet's maxima is the larger.
+    sizes[Network.SEGNET] = [64, 96]
     size = sizes.get(network, (96, 128) if network.graph(SHIPPED).exists() else (75, 110))
     inputs = inputs_for(network, 1, *size)
 

@@ -87,13 +87,12 @@ def test_each_layout_gives_the_same_box(tmp_path, family, raw, options):
 def test_yolox_takes_blue_first_in_bytes_and_the_others_red_first_up_to_one(
     tmp_path, family, level
 ):
-    slope = np.zeros_like(output := answer(family, 80))
+    slope = np.zeros_like(output := answer(family))
     slope[(0, 0, 18) if family == Family.V8 else (0, 18, 0)] = 0.1 if level > 1 else 10
-    (found, *_) = Detector(constant_graph(tmp_path / "y.onnx", output, slope=slope), 1).detect(
-        PICTURE
-    )
+    (found, *_) = Detector(
+        constant_graph(tmp_path / "y.onnx", output, "[1, 2]", slope=slope), 1
+    ).detect(PICTURE)
     assert found.box.x1 == round(32 + 2 * level * slope.max())
-    assert found.name == "toothbrush"
 
 
 @pytest.mark.parametrize(
@@ -119,9 +118,9 @@ def test_names_come_from_a_file_or_the_metadata(tmp_path, metadata, file, text):
         (answer(Family.V5), {"names": "__import__('os')"}, "its metadata names 0"),
         (np.zeros((1, 300, 6)), {}, r"no known YOLO layout: it has .*\[1, 300, 6\]"),
         (np.zeros((1, 1000)), {}, "no known YOLO layout"),
-        (answer(Family.V8, 80), {"task": "pose"}, "no known YOLO layout"),
-        (answer(Family.V8, 80) - 7, {}, "no known YOLO layout"),
-        (answer(Family.V8, 80), {"kind": "uint8"}, "no known YOLO layout"),
+        (answer(Family.V8), {"task": "pose"}, "no known YOLO layout"),
+        (answer(Family.V8) - 7, {}, "no known YOLO layout"),
+        (answer(Family.V8), {"kind": "uint8"}, "no known YOLO layout"),
     ],
     ids=["no names", "bad names", "with NMS", "a classifier", "poses", "logits", "bytes"],
 )

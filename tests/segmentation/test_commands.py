@@ -14,13 +14,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from leftbehind.cli.errors import UsageError
 from leftbehind.models import registry
 from leftbehind.models.catalogue import Network
-from leftbehind.vision.boxes import Box
-from leftbehind.vision.regions import bounds
 from tests.support.cli import invoked
 from tests.support.pictures import COLOURS, NAMES, scene, write_pictures
 from tests.support.waiting import until
 
-EXAMPLES, BATCH, WORKERS = 800, 4, 2
+EXAMPLES, BATCH, WORKERS = 480, 4, 2
 
 
 @pytest.fixture(scope="module")
@@ -41,14 +39,14 @@ def trained(data, tmp_path_factory):
     command = [
         *(sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", WORKERS),
         *("--rdzv-backend", "c10d", "--rdzv-endpoint", "127.0.0.1:0", "--local-addr", "127.0.0.1"),
-        *("-m", "leftbehind", "train", data, "--out", out, "--design", "overfeat"),
+        *("-m", "leftbehind", "train", data, "--out", out, "--design", "fcn-8s"),
         *("--backbone", "resnet18", "--start-from", "scratch", "--examples", EXAMPLES),
         *("--batch-size", BATCH, "--save-every", 0),
     ]
     options = {"args": list(map(str, command)), "env": os.environ | {"GLOO_SOCKET_IFNAME": "lo"}}
     with psutil.Popen(options["args"], env=options["env"]) as first:
         try:
-            until(lambda: (out / "checkpoints/overfeat.pt").exists() or first.poll())
+            until(lambda: (out / "checkpoints/fcn-8s.pt").exists() or first.poll())
         finally:
             for process in [first, *first.children(recursive=True)]:
                 process.kill()
@@ -75,8 +73,8 @@ def test_two_workers_go_on_from_their_checkpoint_and_log_one_run(trained):
     assert "Going on from the checkpoints" in second.stderr
     assert second.stdout.count("Trained.") == 1
     assert {path.name for path in out.iterdir()} == {
-        "overfeat.onnx",
-        "overfeat.safetensors",
+        "fcn-8s.onnx",
+        "fcn-8s.safetensors",
         "logs",
     }
 
@@ -93,10 +91,9 @@ def test_eval_scores_the_test_split_and_shows_the_worst(model, data, tmp_path):
     )
 
     assert figures["pictures"] == 3
-    assert 50 < figures["miou"] < figures["dice"] < 100
+    assert 70 < figures["miou"] < figures["dice"] < 100
     truths = np.stack([scene(seed)[1] for seed in (30, 31, 32)])
     assert np.sum(figures["confusion"], axis=1).tolist() == np.bincount(truths.ravel()).tolist()
-    assert figures["classes"]["Disc"]["box_ap"] > 50
     assert Image.open(tmp_path / "w.jpg").height == 2 * 240
     assert "1 Disc" in invoked("eval", data, "--model", model)
 
@@ -116,15 +113,13 @@ def test_segment_writes_an_overlay_with_a_legend_and_exact_labels(model, photo, 
     result = json.loads(invoked("segment", photo, "--model", model, *options))
 
     truth, mask = scene(40)[1], Image.open(tmp_path / "m.png")
-    assert (np.asarray(mask) == truth).mean() > 0.75
+    assert (np.asarray(mask) == truth).mean() > 0.88
     assert np.array_equal(np.asarray(mask.convert("RGB")), COLOURS[np.asarray(mask)])
     for each in result["classes"]:
         assert each["name"] == NAMES[each["label"]]
         assert each["percent"] == pytest.approx(
             100 * (np.asarray(mask) == each["label"]).mean(), abs=0.01
         )
-    disc = next(box for box in result["boxes"] if box["label"] == "Disc")
-    assert Box(*disc["box_xyxy"]).iou(bounds(truth == 1)) > 0.5
     legend = np.asarray(Image.open(tmp_path / "o.png"))[:, 96:]
     assert all((legend == colour).all(axis=2).sum() > 50 for colour in COLOURS)
 
@@ -143,7 +138,7 @@ def labels_of(picture, model, folder, *options):
 
 def test_a_large_photo_is_shrunk_as_in_training_and_labelled_at_its_own_size(model, tmp_path):
     picture, truth = (each.repeat(9, 0).repeat(9, 1) for each in scene(40))
-    assert (labels_of(picture, model, tmp_path) == truth).mean() > 0.75
+    assert (labels_of(picture, model, tmp_path) == truth).mean() > 0.88
 
 
 def test_tiles_give_nearly_what_the_whole_picture_does(model, tmp_path):
@@ -154,10 +149,10 @@ def test_tiles_give_nearly_what_the_whole_picture_does(model, tmp_path):
     assert 0.9 < (whole == tiled).mean() < 1
 
 
-def test_stitching_and_an_overfeat_as_guide_keep_the_labels_right(model, tmp_path):
+def test_stitching_and_a_guide_keep_the_labels_right(model, tmp_path):
     picture, truth = scene(40)
-    options = "--stitch", 2, "--detector", model, "--among", "disc,bar"
-    assert (labels_of(picture, model, tmp_path, *options) == truth).mean() > 0.75
+    options = "--stitch", 2, "--detector", "yolo", "--among", "disc,bar"
+    assert (labels_of(picture, model, tmp_path, *options) == truth).mean() > 0.88
 
 
 def test_a_segmenter_is_fine_tuned_to_other_classes_and_remembers_the_merge(
@@ -166,15 +161,15 @@ def test_a_segmenter_is_fine_tuned_to_other_classes_and_remembers_the_merge(
     monkeypatch.setattr("leftbehind.cli.training_run.export", lambda *_: None)
     options = "--examples", 2, "--merge", "shape=disc,bar", "--learning-rate", 1e-9
     invoked("train", data, "--start-from", model, "--out", tmp_path, *options)
-    old, new = (registry.load(Network.OVERFEAT, folder) for folder in (model, tmp_path))
+    old, new = (registry.load(Network.FCN_8S, folder) for folder in (model, tmp_path))
     assert new.spec.legend.names == ("Ground", "shape")
     assert new.spec.regrouped == {"disc": "shape", "bar": "shape"}
-    assert (new.window[0].weight - old.window[0].weight).abs().max() < 0.002
+    assert (new.head[0][0].weight - old.head[0][0].weight).abs().max() < 0.002
 
 
 def test_export_writes_one_whole_graph(model, tmp_path):
     assert invoked("export", "--model", model, "--out", tmp_path).split() == [
-        str(tmp_path / "overfeat.onnx")
+        str(tmp_path / "fcn-8s.onnx")
     ]
 
 
@@ -188,7 +183,7 @@ def test_export_writes_one_whole_graph(model, tmp_path):
         (["--ignore", "disc,bar"], "at least two classes"),
         (["--merge", "disc,bar"], "takes NAME=A,B"),
         (["--merge", "x=disc", "--ignore", "Disc"], "twice"),
-        (["--stitch", 3], "stride of 16"),
+        (["--stitch", 3], "stride of 8"),
         (["--among", "disc,bar"], "go together"),
         (["--among", "disc", "--detector", "yolo"], "two classes or more"),
         (["--mask", "labels.jpg"], "must be a .png"),

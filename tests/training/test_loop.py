@@ -185,7 +185,7 @@ def test_a_crop_with_no_labels_teaches_nothing(loss):
 
 
 def test_the_thesis_s_loss_leaves_out_this_project_s_own_terms():
-    assert recipe_for(Network.SIAMESE_FUSE, Loss.CROSS_ENTROPY_AND_DICE).left_out == (
+    assert recipe_for(Network.SIAMESE_FUSE, Tuning(loss=Loss.CROSS_ENTROPY_AND_DICE)).left_out == (
         "alarms",
         "misses",
     )

@@ -17,7 +17,7 @@ from leftbehind.pipeline import Pipeline
 from leftbehind.training.labelled import Case, LabelledPair
 from leftbehind.training.materials import read_materials
 from leftbehind.vision.photos import decode, encode_jpeg
-from tools.compare_methods.runs import Bench, markdown
+from tools.compare_methods.runs import markdown
 
 TRIALS = 200
 KINDS = "any-item", "shadows"
@@ -26,7 +26,7 @@ FIGURES = "alerted", "missed", "iou", "false_alarm", "cleared"
 ZOOM = 1.3
 
 
-def knocks_table(_: Bench, materials: Path) -> str:
+def knocks_table(materials: Path) -> str:
     trials = trial_cases(read_materials(materials / "held-out"), range(TRIALS), KINDS)
     cases = [replace(case, load=partial(_knocked, case, case.load)) for case in trials]
     pipeline, rows = Pipeline(), []

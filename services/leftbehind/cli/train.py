@@ -157,6 +157,16 @@ def train(
             rich_help_panel=SEGMENTER_PANEL,
         ),
     ] = None,
+    patches: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            max=4096,
+            help="For 'recurrent': how many to take from each crop, or 0 to learn from all of it.",
+            show_default="64",
+            rich_help_panel=SEGMENTER_PANEL,
+        ),
+    ] = None,
     ignore: IgnoreOption = None,
     merge: MergeOption = None,
     positive: PositiveOption = None,
@@ -215,10 +225,12 @@ def train(
         if task != start.design.task:
             hint = "--design trigger" if task == Task.TRIGGER else f"a design that {task}"
             refuse_options(given, f"needs {hint}")
+    if start.design.name != Network.RECURRENT:
+        refuse_options({"--patches": patches}, f"needs --design {Network.RECURRENT}")
     _check_choices(start.design, backbone, loss, batch_size)
 
     budget = Budget(examples=examples) if examples else Budget(60 * (minutes or USUAL_MINUTES))
-    tuning = Tuning(optimiser, schedule, loss, learning_rate, batch_size, seed)
+    tuning = Tuning(optimiser, schedule, loss, learning_rate, batch_size, seed, patches)
     chosen = {"data": materials.resolve(), "budget": budget, "tuning": tuning, "backbone": backbone}
     settings = {
         name: str(value) for name, value in (chosen | own_options[start.design.task]).items()

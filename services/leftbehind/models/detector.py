@@ -107,7 +107,8 @@ def _names(graph: Path, metadata: _Metadata, classes: int) -> list[str]:
         if files:
             source, names = str(files[0]), [each.name for each in read_class_list(files[0])]
         elif "names" in metadata:
-            source, stored = "its metadata", ast.literal_eval(metadata["names"])
+            source = "its metadata"
+            stored = ast.literal_eval(metadata["names"])
             numbered = (
                 sorted(stored.items(), key=lambda e: int(e[0]))
                 if isinstance(stored, dict)

@@ -1,6 +1,5 @@
 """Names a thing from its portrait, and describes it so that it can be known again."""
 
-import math
 from typing import Any
 
 import timm
@@ -47,12 +46,11 @@ class Recogniser(nn.Module):
         trunk: Any = self.encoder["trunk"]
         last, levels = trunk.forward_intermediates((pictures - mean) / deviation)
         gist = last.mean((2, 3)).float()
-        details = [_mean_within(features.float(), cover) for features in levels]
+        details = [_mean_within(each.float(), cover, 2**n) for n, each in enumerate(levels, 1)]
         descriptors = self.describer(torch.cat([*details, gist], dim=1)).float()
         return self.namer(gist).float() / 2, functional.normalize(descriptors, dim=1)
 
 
-def _mean_within(features: Tensor, cover: Tensor) -> Tensor:
-    stride = 2 ** round(math.log2(cover.shape[2] / features.shape[2]))
+def _mean_within(features: Tensor, cover: Tensor, stride: int = 1) -> Tensor:
     cover = functional.avg_pool2d(cover, stride, ceil_mode=True)
     return (features * cover).sum((2, 3)) / (cover.sum((2, 3)) + 0.01)

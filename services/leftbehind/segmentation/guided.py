@@ -38,14 +38,19 @@ def guided(picture: Picture, labels: Plane, labeller: Labeller, guide: Guide) ->
     """The labels, with one class for each object in a box that held several."""
     detections = [each for each in guide.detect(picture) if each.score >= LEAST_SCORE]
     settled = labels.copy()
-    # A small thing stands in front of the large one whose box it shares.
-    for box in sorted((each.box for each in detections), key=lambda box: -box.area):
-        counts = np.sort([(labels[box.slices] == rival).sum() for rival in guide.rivals])
-        if counts[-2] > LEAST_MINORITY * counts.sum():
-            lens = _Closer(picture, labels, labeller, guide.rivals, detections, box)
+    # A small thing stands in front of the large one whose box it shares, and keeps its pixels.
+    taken = np.zeros(labels.shape, bool)
+    for box in sorted((each.box for each in detections), key=lambda box: box.area):
+        free = labels[box.slices][~taken[box.slices]]
+        counts = np.array([(free == rival).sum() for rival in guide.rivals])
+        if np.sort(counts)[-2] <= LEAST_MINORITY * counts.sum():
+            taken[box.slices] |= labels[box.slices] == guide.rivals[counts.argmax()]
+        else:
+            lens = _Closer(picture, labels, taken, labeller, guide.rivals, detections, box)
             crop, pieces = resegment(box, lens)
             for piece in (part for whole in pieces for part in whole.parts() or [whole]):
                 settled[crop.window.slices][piece.finding] = guide.rivals[piece.winner]
+                taken[crop.window.slices] |= piece.finding
     return settled
 
 
@@ -61,6 +66,7 @@ class _Crop:
 class _Closer(Lens[_Crop, Mask]):
     picture: Picture
     labels: Plane
+    taken: Mask
     labeller: Labeller
     rivals: Sequence[int]
     detections: list[Detection]
@@ -86,7 +92,8 @@ class _Closer(Lens[_Crop, Mask]):
     def regions(self, crop: _Crop) -> list[Mask]:
         inside = np.zeros_like(crop.is_rival)
         inside[on_grid(self.box, crop.window, Size.of(inside)).slices] = True
-        return list(components(crop.is_rival & inside, MOST_REGIONS))
+        taken = cv2.resize(self.taken[crop.window.slices].astype(np.float32), Size.of(inside)) > 0.5
+        return list(components(crop.is_rival & inside & ~taken, MOST_REGIONS))
 
     def detect(self, crop: _Crop) -> list[Detection]:
         return [each for each in self.detections if each.box.intersection(crop.window).area]

@@ -62,7 +62,7 @@ class _Objective(nn.Module):
 
 def train(job: Job, plan: Plan, team: Team, report: Callable[[Progress], None]) -> None:
     """Goes on from the checkpoint in `job.out`, if any, and saves there now and then."""
-    recipe = recipe_for(job.network, plan.tuning.loss)
+    recipe = recipe_for(job.network, plan.tuning)
     recipe = replace(recipe, left_out=recipe.left_out + job.lesson.left_out)
     learner, checkpoints = _learner(job, recipe, plan, team.device), Checkpoints(job.out)
     checkpoints.restore(job.network, learner, team.device)

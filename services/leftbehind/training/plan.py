@@ -45,6 +45,8 @@ class Tuning:
     # For each member of the team.
     batch_size: int | None = None
     seed: int = 0
+    # For the recurrent network, from each crop. With 0, it learns from whole crops.
+    patches: int | None = None
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ from leftbehind.training.losses import (
     trigger_losses,
 )
 from leftbehind.training.pictures.crops import crops, crops_with_boxes, relit
+from leftbehind.training.plan import Tuning
 from leftbehind.training.precision import mixed_precision
 from leftbehind.training.synthesis.camera import photograph
 from leftbehind.training.synthesis.frames import frames
@@ -129,13 +130,13 @@ def _trigger(module: nn.Module, batch: Batch) -> Losses:
     return losses
 
 
-def _labelling(loss: Loss, module: nn.Module, batch: Batch) -> Losses:
+def _labelling(module: nn.Module, batch: Batch, loss: Loss, patches: int = 0) -> Losses:
     assert isinstance(module, Segmenter)
     pictures, labels = relit(batch[0]), batch[1].long()
     with mixed_precision(pictures.device):
-        if isinstance(module, Recurrent):
+        if patches and isinstance(module, Recurrent):
             count, height, width = labels.shape
-            places = torch.randint(height * width, (count, PATCHES_A_CROP), device=labels.device)
+            places = torch.randint(height * width, (count, patches), device=labels.device)
             labels = labels.flatten(1).gather(1, places)
             outputs = [module.patches(as_planes(pictures), places // width, places % width)]
         else:
@@ -149,7 +150,7 @@ def _labelling(loss: Loss, module: nn.Module, batch: Batch) -> Losses:
 
 _THESIS = Recipe(partial(compose, FULL_SIZE_CABIN), _change, 6, 1.5e-4)
 _SEGMENTER = Recipe(
-    crops, partial(_labelling, Loss.CROSS_ENTROPY_AND_DICE), 2, 4e-4, head_rate=1e-3
+    crops, partial(_labelling, loss=Loss.CROSS_ENTROPY_AND_DICE), 2, 4e-4, head_rate=1e-3
 )
 RECIPES = {
     **dict.fromkeys(networks_for(Task.COMPARE), _THESIS),
@@ -161,20 +162,22 @@ RECIPES = {
     Network.TRIGGER: Recipe(frames, _trigger, 24, 6e-5),
     Network.SIAMESE_SPP: replace(_THESIS, losses=_change_and_autoencoder),
     Network.SEGNET: replace(
-        _SEGMENTER, losses=partial(_labelling, Loss.BALANCED), encoder_rate=1e-4
+        _SEGMENTER, losses=partial(_labelling, loss=Loss.BALANCED), encoder_rate=1e-4
     ),
     Network.RECURRENT: replace(
-        _SEGMENTER, losses=partial(_labelling, Loss.CROSS_ENTROPY), head_rate=2e-3
+        _SEGMENTER,
+        losses=partial(_labelling, loss=Loss.CROSS_ENTROPY, patches=PATCHES_A_CROP),
+        head_rate=2e-3,
     ),
     Network.OVERFEAT: replace(_SEGMENTER, composer=crops_with_boxes),
 }
 
 
-def recipe_for(network: Network, loss: Loss | None) -> Recipe:
+def recipe_for(network: Network, tuning: Tuning) -> Recipe:
     """The detector, the recogniser and the trigger have one loss each."""
     recipe = RECIPES[network]
-    if loss is None:
-        return recipe
     if network in networks_for(Task.SEGMENT):
-        return replace(recipe, losses=partial(_labelling, loss))
-    return replace(recipe, left_out=_LEFT_OUT[loss])
+        choices = {"loss": tuning.loss, "patches": tuning.patches}
+        made = {name: choice for name, choice in choices.items() if choice is not None}
+        return replace(recipe, losses=partial(recipe.losses, **made))
+    return replace(recipe, left_out=_LEFT_OUT[tuning.loss]) if tuning.loss else recipe
