@@ -44,7 +44,7 @@ def guided(picture: Picture, labels: Plane, labeller: Labeller, guide: Guide) ->
         free = labels[box.slices][~taken[box.slices]]
         counts = np.array([(free == rival).sum() for rival in guide.rivals])
         if np.sort(counts)[-2] <= LEAST_MINORITY * counts.sum():
-            taken[box.slices] |= labels[box.slices] == guide.rivals[counts.argmax()]
+            taken[box.slices] |= labels[box.slices] == guide.rivals[int(counts.argmax())]
         else:
             lens = _Closer(picture, labels, taken, labeller, guide.rivals, detections, box)
             crop, pieces = resegment(box, lens)
