@@ -18,7 +18,7 @@ from leftbehind.training.batches import Examples
 from leftbehind.training.class_folders import PhotoClass
 from leftbehind.training.materials import read_classes, read_materials
 from leftbehind.training.pictures.crops import Album
-from leftbehind.training.pictures.folders import read_label_folders
+from leftbehind.training.pictures.finding import TRAINING, read_pictures
 from leftbehind.training.plan import Tuning
 from leftbehind.training.synthesis.framings import CLOSE_UP
 from leftbehind.training.synthesis.scenes import compose
@@ -85,7 +85,7 @@ def test_it_takes_any_size(network, height, width):
 def tiny_batch(network, materials_folder, tmp_path):
     composer, data = recipes.RECIPES[network].composer, None
     if network in SEGMENTERS:
-        data = Album(read_label_folders(write_pictures(tmp_path)))
+        data = Album(read_pictures(write_pictures(tmp_path), TRAINING))
     elif network == Network.TRIGGER:
         sides = (materials_folder / "unchanged").iterdir()
         data = read_classes(*(PhotoClass(s.name, [*s.iterdir()]) for s in sides), materials_folder)

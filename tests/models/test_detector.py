@@ -117,12 +117,24 @@ def test_names_come_from_a_file_or_the_metadata(tmp_path, metadata, file, text):
         (answer(Family.V5), {}, r"scores 2 classes, but COCO, the default, names 80.*y\.txt"),
         (answer(Family.V5), {"names": "__import__('os')"}, "its metadata names 0"),
         (np.zeros((1, 300, 6)), {}, r"no known YOLO layout: it has .*\[1, 300, 6\]"),
+        (answer(Family.YOLOX), {"names": "[1, 2, 3]"}, "no known YOLO layout"),
+        ((answer(Family.V8) / 2.5).round() * 2.5, {}, "rounds its scores"),
         (np.zeros((1, 1000)), {}, "no known YOLO layout"),
         (answer(Family.V8), {"task": "pose"}, "no known YOLO layout"),
         (answer(Family.V8) - 7, {}, "no known YOLO layout"),
         (answer(Family.V8), {"kind": "uint8"}, "no known YOLO layout"),
     ],
-    ids=["no names", "bad names", "with NMS", "a classifier", "poses", "logits", "bytes"],
+    ids=[
+        "no names",
+        "bad names",
+        "with NMS",
+        "transposed",
+        "one scale",
+        "a classifier",
+        "poses",
+        "logits",
+        "bytes",
+    ],
 )
 def test_what_cannot_be_read_is_explained(tmp_path, output, options, cause):
     with pytest.raises(ModelError, match=cause):

@@ -46,6 +46,7 @@ def test_a_split_vote_gives_no_name():
     [
         ({"cane": 0.9, "crutch": 0.1}, "cane"),
         ({"cane": 0.5, "crutch": 0.5}, "wallet"),
+        (dict.fromkeys([*COCO_NAMES[:-6], *"abcde"], 0) | {"sofa": 1}, "wallet"),
         ({"Phone": 0.9, "crutch": 0.1}, "phone"),
         (dict.fromkeys(COCO_NAMES, 0) | {"couch": 0.99, "cell phone": 0.01}, "wallet"),
     ],

@@ -46,7 +46,7 @@ def trained(data, tmp_path_factory):
     options = {"args": list(map(str, command)), "env": os.environ | {"GLOO_SOCKET_IFNAME": "lo"}}
     with psutil.Popen(options["args"], env=options["env"]) as first:
         try:
-            until(lambda: (out / "checkpoints/fcn-8s.pt").exists() or first.poll())
+            until(lambda: (out / "checkpoints/fcn-8s.checkpoint").exists() or first.poll())
         finally:
             for process in [first, *first.children(recursive=True)]:
                 process.kill()

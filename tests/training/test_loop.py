@@ -21,7 +21,7 @@ from leftbehind.training.label_losses import label_losses
 from leftbehind.training.loop import Job, train
 from leftbehind.training.optimising import Plateau, rate_share
 from leftbehind.training.pictures.crops import Album
-from leftbehind.training.pictures.folders import read_label_folders
+from leftbehind.training.pictures.finding import TRAINING, read_pictures
 from leftbehind.training.plan import Budget, Lesson, Origin, Plan, Tuning
 from leftbehind.training.recipes import recipe_for
 from leftbehind.training.team import Team
@@ -44,7 +44,7 @@ class ByColour(Segmenter):
 
 @pytest.fixture(scope="module")
 def album(tmp_path_factory):
-    return Album(read_label_folders(write_pictures(tmp_path_factory.mktemp("pictures"))))
+    return Album(read_pictures(write_pictures(tmp_path_factory.mktemp("pictures")), TRAINING))
 
 
 def run(album, out, plan=PLAN, killed_at=None):
@@ -114,9 +114,17 @@ def test_a_killed_run_goes_on_with_its_weights_its_schedule_and_its_log(album, t
 
 def test_a_damaged_checkpoint_is_named(album, tmp_path):
     (tmp_path / "checkpoints").mkdir()
-    (tmp_path / f"checkpoints/{NETWORK}.pt").write_bytes(b"cut short")
-    with pytest.raises(ModelError, match=r"fcn-8s\.pt is damaged"):
+    (tmp_path / f"checkpoints/{NETWORK}.checkpoint").write_bytes(b"cut short")
+    with pytest.raises(ModelError, match=r"fcn-8s\.checkpoint is damaged"):
         run(album, tmp_path)
+
+
+def test_a_user_s_own_checkpoints_are_left_alone(tmp_path):
+    (tmp_path / "checkpoints").mkdir()
+    (tmp_path / "checkpoints/run.json").write_text("mine")
+    Checkpoints(tmp_path).begin({})
+    Checkpoints(tmp_path).clear()
+    assert [path.read_text() for path in tmp_path.glob("*/*")] == ["mine"]
 
 
 def test_only_the_same_command_takes_up_an_interrupted_run(tmp_path):

@@ -65,6 +65,8 @@ def with_grey_palette(labels):
         ),
         (in_colours, ["20 30 40\tGround", "250 0 0\tDisc", "0 200 90\t\tBar"]),
         (in_colours, ["# by hand", "Ground #141E28", "Disc: (250, 0, 0)", '"Bar",0,200,90']),
+        (Image.fromarray, ["name,id", "Bar,2", "Ground,0", "Disc,1"]),
+        (Image.fromarray, ["__ignore__", *NAMES]),
         (Image.fromarray, ["Class name", "", *NAMES, ""]),
     ],
 )
@@ -101,6 +103,7 @@ def test_a_photo_that_is_stored_sideways_fits_its_upright_labels(tmp_path):
         (in_colours, None, ("#00c85a", "#141e28", "#fa0000"), (LABELS + 1) % 3),
         (lambda x: Image.fromarray(x == 1), None, ("0", "255"), LABELS == 1),
         (lambda x: Image.fromarray(x == 1), ["no", "yes"], ("no", "yes"), LABELS == 1),
+        (Image.fromarray, ["label", "cap", "red"], ("label", "cap", "red"), LABELS),
         (Image.fromarray, ["a", "VOID", "b"], ("a", "b"), np.array([0, IGNORED, 1])[LABELS]),
         (
             lambda x: Image.fromarray(np.uint8([0, 1, 255])[x]),
@@ -133,12 +136,38 @@ def test_unnamed_binary_and_void_labels(tmp_path, saved_as, classes, names, expe
             [WITH_COLOURS[0], "Disc", WITH_COLOURS[2]],
             "all of them a number or a colour",
         ),
+        (Image.fromarray, ["Ground", *WITH_COLOURS[1:]], "begin a title with #"),
+        (Image.fromarray, ["a", "b", "50 euro note"], "all of them a number"),
+        (lambda x: Image.fromarray(np.uint8([0, 128, 255])[x]), None, "may be a class or none"),
         (Image.fromarray, ["1 a", "1 b"], "the same number"),
     ],
 )
 def test_labels_in_doubt_are_explained(tmp_path, saved_as, classes, cause):
     with pytest.raises(FolderError, match=cause):
         read(write_pictures(tmp_path, [0], classes, saved_as))
+
+
+def test_splits_within_the_folders_are_kept_apart(tmp_path):
+    for split, seeds in (("training", [0, 1]), ("validation", [2])):
+        made = write_pictures(tmp_path / "made" / split, seeds)
+        for old, new in (("images", "images"), ("labels", "annotations")):
+            (tmp_path / new).mkdir(exist_ok=True)
+            (made / old).rename(tmp_path / new / split)
+    stems = [[s.photo.stem for s in read_pictures(tmp_path, split)] for split in (TRAINING, TEST)]
+    assert stems == [["0", "1"], ["2"]]
+    (tmp_path / "images/validation").rename(tmp_path / "images/other")
+    with pytest.raises(FolderError, match="must both hold a split 'test'"):
+        read_pictures(tmp_path, TEST)
+
+
+def test_a_jpeg_does_for_black_and_white_labels_alone(tmp_path):
+    (write_pictures(tmp_path, [0], None) / "labels/0.png").unlink()
+    Image.fromarray(255 * (LABELS == 1).astype(np.uint8)).save(tmp_path / "labels/0.jpg")
+    assert np.array_equal(read(tmp_path)[1], LABELS == 1)
+    for labels in (LABELS, COLOURS[LABELS]):
+        Image.fromarray(labels).save(tmp_path / "labels/0.jpg", quality=95)
+        with pytest.raises(FolderError, match="save them as PNG"):
+            read(tmp_path)
 
 
 def test_a_picture_without_labels_is_named(tmp_path):
@@ -181,6 +210,8 @@ PACKED = masks.encode(np.asfortranarray(BOX))["counts"].decode()
         {"segmentation": [[20, 10, 40, 10, 40, 30, 20, 30], [40, 10, 60, 10, 60, 30, 40, 30]]},
         {"segmentation": {"size": [64, 96], "counts": RUNS}, "iscrowd": 1},
         {"segmentation": {"size": [64, 96], "counts": PACKED}},
+        {"segmentation": [[[20, 10], [60, 10], [60, 30], [20, 30]]]},
+        {"segmentation": [[]], "bbox": [20, 10, 40, 20]},
         {"segmentation": [], "bbox": [20, 10, 40, 20]},
     ],
 )
@@ -220,13 +251,14 @@ def test_other_json_is_refused(tmp_path, text):
         read(tmp_path / "a.json")
 
 
-def test_crops_keep_labels_on_their_pixels_whether_held_in_memory_or_not(tmp_path, monkeypatch):
-    pictures = read_pictures(write_pictures(tmp_path), TRAINING)
-    held = crops.crops(crops.Album(pictures), 20, Dice(1))
-    monkeypatch.setattr(crops, "MOST_BYTES_HELD", 30_000)
-    for (picture, labels), again in zip(
-        held, crops.crops(crops.Album(pictures), 20, Dice(1)), strict=True
-    ):
+@pytest.mark.parametrize("room", [10**6, 30_000])
+def test_crops_keep_labels_on_their_pixels_whether_held_in_memory_or_not(
+    tmp_path, monkeypatch, room
+):
+    monkeypatch.setattr(crops, "MOST_BYTES_HELD", room)
+    album = crops.Album(read_pictures(write_pictures(tmp_path), TRAINING))
+    made = crops.crops(album, 21, Dice(1))
+    assert (len(made), album.is_held) == (21, room > 30_000)
+    for picture, labels in made:
         known = labels != IGNORED
         assert np.abs(picture[known] - LOOKS[labels[known]]).mean() < 10
-        assert np.array_equal(picture, again[0])

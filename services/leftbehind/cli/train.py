@@ -153,7 +153,7 @@ def train(
         typer.Option(
             min=64,
             help="Shrink pictures to this long side.",
-            show_default="their usual one",
+            show_default="their usual one, up to 1024",
             rich_help_panel=SEGMENTER_PANEL,
         ),
     ] = None,

@@ -12,6 +12,7 @@ from leftbehind.models.resnet_siamese import ResNetSiamese
 from leftbehind.models.specs import SiameseSpec
 from leftbehind.pair_folders import FolderError
 from leftbehind.pipeline import Pipeline
+from leftbehind.training.checkpoints import Checkpoints
 from leftbehind.training.materials import Materials
 from leftbehind.training.plan import Origin
 
@@ -69,10 +70,12 @@ def _finish(run: Run, materials: Materials, calibration_seconds: float) -> None:
     finally:
         note.write_text(f"{run.start.origin}\n")
     if (missed := percent_missed(pipeline, materials)) > MOST_PERCENT_MISSED:
+        # Or the same command would find nothing left to do.
+        Checkpoints(run.out).clear()
         raise CommandError(
             f"the model calls {missed:.0f}% of plain items clear, so it cannot be used yet: "
             f"train on with --start-from {run.out}"
         )
     if calibration_seconds:
         calibrate(run.out, pipeline, materials, calibration_seconds)
-    note.unlink()
+    run.finish()

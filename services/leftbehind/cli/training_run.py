@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+import typer
 from rich import progress
 from rich.console import Console
 from torch import nn
@@ -120,6 +121,15 @@ class Run:
                 f"{self.out} already holds {taken.name}: pick another, or add "
                 f"--start-from {self.out}"
             )
+        recorded = Checkpoints(self.out).recorded_run()
+        if changed := [
+            key for key in recorded if key != _START and recorded[key] != self.settings.get(key)
+        ]:
+            typer.echo(
+                f"The interrupted run had {changed[0]} {recorded[changed[0]]}, so this one starts "
+                "anew from its saved weights",
+                err=True,
+            )
         return self
 
     def train(
@@ -155,12 +165,16 @@ class Run:
                 for network in modules:
                     if not network.graph(self.out).exists():
                         export(network, self.out)
-                Checkpoints(self.out).clear()
         except FloatingPointError as error:
             raise CommandError(error) from error
         except (ModelError, OSError) as error:
             raise UsageError(error) from error
         return team.leads
+
+    def finish(self) -> None:
+        """From here on, the model can be used."""
+        training_note(self.out).unlink(missing_ok=True)
+        Checkpoints(self.out).clear()
 
     def _begin(self, modules: Mapping[Network, nn.Module], origin: Origin, team: Team) -> None:
         """A run that is killed at any time leaves every network there to go on from."""

@@ -9,13 +9,13 @@ from leftbehind.cli.class_options import regrouping_of
 from leftbehind.cli.errors import UsageError
 from leftbehind.cli.training_run import Run, Start
 from leftbehind.models import registry
-from leftbehind.models.catalogue import Backbone, training_note
+from leftbehind.models.catalogue import Backbone
 from leftbehind.models.errors import ModelError
 from leftbehind.models.segmenter import Segmenter
 from leftbehind.models.specs import USUAL_RESNET, SegmenterSpec
 from leftbehind.pair_folders import FolderError
 from leftbehind.training.pictures.crops import Album
-from leftbehind.training.pictures.finding import TRAINING, VALIDATION, read_pictures, split_of
+from leftbehind.training.pictures.finding import TRAINING, VALIDATION, has_split, read_pictures
 from leftbehind.training.plan import Budget, Lesson, Origin
 from leftbehind.vision.classes import ClassError
 
@@ -43,7 +43,7 @@ def train_segmenter(data: Path, run: Run, options: SegmenterOptions) -> bool:
         budget = Budget(examples=options.epochs * album.crops_an_epoch)
         run = replace(run, plan=replace(run.plan, budget=budget))
     if leads := run.train({network: module}, [network], Lesson(album, validation), origin):
-        training_note(run.out).unlink()
+        run.finish()
     return leads
 
 
@@ -55,13 +55,14 @@ def _read(
     backbone = options.backbone or (USUAL_RESNET if start.design.backbones else None)
     if base is not None:
         start.check_backbone(base.backbone, options.backbone)
-        backbone, regrouping = base.backbone, regrouping or dict(base.regrouped)
+        backbone, regrouping = base.backbone, {**base.regrouped, **regrouping}
     pictures = found.regrouped(regrouping)
     side = options.size
     if base and all(base.legend.find(name) is not None for name in pictures.legend.names):
         pictures, side = found.in_terms_of(base.legend, regrouping), side or base.side
+    pictures.legend.check()
     album, validation = Album(pictures, side), None
-    if split_of(data, TRAINING) and split_of(data, VALIDATION):
+    if has_split(data, TRAINING) and has_split(data, VALIDATION):
         aside = read_pictures(data, VALIDATION).in_terms_of(pictures.legend, regrouping)
         validation = Album(aside, album.side)
     spec = SegmenterSpec(pictures.legend, album.shares, album.side, backbone, regrouping)

@@ -9,7 +9,7 @@ from leftbehind.cli.errors import UsageError
 from leftbehind.cli.training_run import Run, Start, lesson_from
 from leftbehind.evaluation.frames import answers_of, labelled_frames, percent_right
 from leftbehind.models import registry
-from leftbehind.models.catalogue import DESIGNS, TRIGGER, Backbone, Network, training_note
+from leftbehind.models.catalogue import DESIGNS, TRIGGER, Backbone, Network
 from leftbehind.models.classifier import FrameClassifier
 from leftbehind.models.errors import ModelError
 from leftbehind.models.frame_network import FrameNetwork
@@ -52,7 +52,7 @@ def train_trigger(folder: Path, run: Run, options: TriggerOptions) -> bool:
     lesson = lesson_from(materials, origin)
     if not run.train({Network.TRIGGER: module}, [Network.TRIGGER], lesson, origin):
         return False
-    training_note(out).unlink()
+    run.finish()
     classifier = FrameClassifier(str(out.resolve()))
     learnt = percent_right(answers_of(classifier, labelled_frames(negative, positive)))
     if learnt < LEAST_PERCENT_LEARNT:

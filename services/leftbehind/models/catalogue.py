@@ -191,7 +191,8 @@ def model_folder(model: str, task: Task = Task.COMPARE) -> Path:
 def _whole(folder: Path, design: Design) -> Path:
     if training_note(folder).exists():
         raise ModelError(
-            f"{folder} is not fully trained: run `leftbehind train` with --start-from {folder}"
+            f"{folder} is not fully trained: if `leftbehind train` was interrupted, run the same "
+            f"command again, or else train on with --start-from {folder}"
         )
     for network in design.networks:
         for path in (network.weights(folder), network.graph(folder)):

@@ -12,9 +12,12 @@ _RGB = rf"[(\[]?(\d{{1,3}}){_GAP}(\d{{1,3}}){_GAP}(\d{{1,3}})[)\]]?"
 _COLOUR = rf"(?:#([0-9a-fA-F]{{6}})|{_RGB})"
 _COLOUR_PLACES = re.compile(rf"{_GAP}{_COLOUR}$"), re.compile(rf"^{_COLOUR}{_GAP}")
 _NUMBER = re.compile(rf"^(\d{{1,4}}){_GAP}")
+_LAST_NUMBER = re.compile(r"\s*[\t,;:=]\s*(\d{1,4})$")
 _HEADINGS = re.compile(
     r"(\W|_|class(es)?|labels?|names?|id|index|r|g|b|rgb|red|green|blue|colou?rs?)+", re.I
 )
+# labelme numbers this class -1.
+_NO_CLASS = "__ignore__"
 _TRIMMED = " \t,;:\"'"
 
 
@@ -41,13 +44,15 @@ def read_class_list(path: Path) -> list[ListedClass]:
         raise ClassListError(f"{path}: {error.strerror}") from error
     if any(len(line) > 200 for line in lines):
         raise ClassListError(f"{path} must name one class a line, in at most 200 characters")
-    rows = [_parsed(line) for line in lines if line and not re.match(r"#(?!\w{6}\b)", line)]
-    while rows and _is_heading(rows):
-        del rows[0]
+    lines = [line for line in lines if line and line != _NO_CLASS and not _is_comment(line)]
+    # What stands above the columns' names is a title.
+    headings = [place for place, line in enumerate(lines[:2], 1) if _names_columns(line)]
+    rows = [_parsed(line) for line in lines[max(headings, default=0) :]]
     numbers, _, colours = zip(*rows, strict=True) if rows else ((), (), ())
-    if not rows or any(None in column and any(column) for column in (numbers, colours)):
+    if not rows or any(0 < column.count(None) < len(rows) for column in (numbers, colours)):
         raise ClassListError(
-            f"{path} must name one class a line; give all of them a number or a colour, or none"
+            f"{path} must name one class a line; give all of them a number or a colour, or none, "
+            "and begin a title with #"
         )
     listed = [
         ListedClass(place if number is None else number, name, colour)
@@ -65,16 +70,15 @@ def _parsed(line: str) -> tuple[int | None, str, Colour | None]:
     if found := next(filter(None, (place.search(line) for place in _COLOUR_PLACES)), None):
         red, green, blue = bytes.fromhex(found[1]) if found[1] else map(int, found.groups()[1:])
         colour, line = (red, green, blue), line[: found.start()] + line[found.end() :]
-    numbered = _NUMBER.match(line)
-    name = line[numbered.end() if numbered else 0 :].strip(_TRIMMED)
-    return int(numbered[1]) if numbered else None, name, colour
+    if numbered := _NUMBER.match(line) or _LAST_NUMBER.search(line):
+        line = line[: numbered.start()] + line[numbered.end() :]
+    return int(numbered[1]) if numbered else None, line.strip(_TRIMMED), colour
 
 
-def _is_heading(rows: list[tuple[int | None, str, Colour | None]]) -> bool:
-    """A first line that lacks the number or colour of the last, or that only names columns."""
-    (number, name, colour), last = rows[0], rows[-1]
-    if number is not None or colour is not None:
-        return False
-    # Red, green and blue can be classes.
-    names_columns = _HEADINGS.fullmatch(name) and re.search("class|label|name", name, re.I)
-    return bool(names_columns) or (last[0], last[2]) != (None, None)
+def _is_comment(line: str) -> bool:
+    return line.startswith("#") and not re.match(r"#[0-9a-fA-F]{6}\b", line)
+
+
+def _names_columns(line: str) -> bool:
+    """Red, green and blue can be classes, and so can the label on a bottle."""
+    return bool(_HEADINGS.fullmatch(line) and re.search(r"class|label.|name", line, re.I))

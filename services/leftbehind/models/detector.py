@@ -12,7 +12,7 @@ from leftbehind.models.class_lists import ClassListError, read_class_list
 from leftbehind.models.errors import ModelError
 from leftbehind.models.labels import COCO_NAMES
 from leftbehind.models.onnx_runtime import open_session
-from leftbehind.models.yolo_layouts import Layout
+from leftbehind.models.yolo_layouts import Family, Layout
 from leftbehind.vision.boxes import Box
 from leftbehind.vision.detections import Detection, overlapping
 from leftbehind.vision.photos import resize
@@ -57,7 +57,21 @@ class Detector:
         # A score of a quantised model can be a step outside.
         if not (np.abs(layout.decoded(blank)[1] - 0.5) < 0.6).all():
             raise unknown
-        self.layout, self.names = layout, _names(graph, metadata, layout.classes)
+        if np.diff(np.unique(blank.astype(np.float32))).min(initial=np.inf) > 0.5:
+            raise ModelError(
+                f"{graph} rounds its scores as coarsely as its boxes, so that none is left: "
+                "quantise it again, without the nodes that join them"
+            )
+        source, self.names = _names(graph, metadata)
+        # A YOLOv8 whose output is transposed passes for a YOLOX with a class less.
+        if layout.family == Family.YOLOX and len(self.names) == layout.classes + 1:
+            raise unknown
+        if len(self.names) != layout.classes:
+            raise ModelError(
+                f"{graph} scores {layout.classes} classes, but {source} names {len(self.names)}: "
+                f"list them, one a line, in {graph.with_suffix(NAME_SUFFIXES[0])}"
+            )
+        self.layout = layout
 
     def detect(self, picture: Picture) -> list[Detection]:
         """The things in the picture, surest first, with boxes in its pixels."""
@@ -99,8 +113,8 @@ def _input_size(shape: Sequence[object], metadata: _Metadata) -> Size:
     return Size(int(width), int(height))
 
 
-def _names(graph: Path, metadata: _Metadata, classes: int) -> list[str]:
-    """From a file beside the graph, or else its metadata, or else COCO's."""
+def _names(graph: Path, metadata: _Metadata) -> tuple[str, list[str]]:
+    """With where they come from: a file beside the graph, or else its metadata, or else COCO's."""
     files = [path for suffix in NAME_SUFFIXES if (path := graph.with_suffix(suffix)).is_file()]
     source, names = "COCO, the default,", list(COCO_NAMES)
     try:
@@ -119,9 +133,4 @@ def _names(graph: Path, metadata: _Metadata, classes: int) -> list[str]:
         raise ModelError(error) from error
     except (ValueError, SyntaxError, TypeError, RecursionError):
         names = []
-    if len(names) != classes:
-        raise ModelError(
-            f"{graph} scores {classes} classes, but {source} names {len(names)}: list them, one a "
-            f"line, in {graph.with_suffix(NAME_SUFFIXES[0])}"
-        )
-    return names
+    return source, names

@@ -44,7 +44,6 @@ _FROM_COCO = {
     "suitcase": "bag",
     "tie": "clothing",
     "teddy bear": "toy",
-    **{name: name for name in COCO_NAMES if name in LABELS},
 }
 
 
@@ -53,10 +52,12 @@ def in_own_names(shares: Mapping[str, float]) -> dict[str, float]:
 
     COCO's other names abstain, so the shares may add up to less than 1.
     """
-    is_coco = shares.keys() == set(COCO_NAMES)
+    plain = {name: name.lower().replace("_", " ") for name in shares}
+    # Darknet's list spells six of them otherwise.
+    is_coco = len(set(plain.values()).intersection(COCO_NAMES)) >= 0.9 * len(COCO_NAMES)
     own: dict[str, float] = defaultdict(float)
     for name, share in shares.items():
-        known = name.lower() if name.lower() in LABELS else _FROM_COCO.get(name.lower())
+        known = plain[name] if plain[name] in LABELS else _FROM_COCO.get(plain[name])
         if known or not is_coco:
             own[known or name] += share
     return dict(own)

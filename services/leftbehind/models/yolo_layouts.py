@@ -34,7 +34,9 @@ class Layout:
             return None
         rows, columns = output.shape[1:]
         for grid in (_grid(size, strides) for strides in PYRAMIDS):
-            if columns > 5 and rows == V5_ANCHORS * len(grid):
+            # YOLOv6 has YOLOX's shape, but YOLOv5's input, and ones for the chance of an object.
+            is_v6 = columns > 5 and rows == len(grid) and (output[0, :, 4] == 1).all()
+            if is_v6 or (columns > 5 and rows == V5_ANCHORS * len(grid)):
                 return cls(Family.V5, columns - 5)
             if columns > 5 and rows == len(grid):
                 is_raw = np.abs(output[0, :, :2]).max() < MOST_RAW_OFFSET

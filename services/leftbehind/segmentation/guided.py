@@ -85,8 +85,8 @@ class _Closer(Lens[_Crop, Mask]):
         others = [
             label for label in np.argsort(-counts) if counts[label] and label not in self.rivals
         ]
-        own = chances[list(self.rivals)]
-        surroundings = chances[others[:SURROUNDINGS]].max(axis=0, initial=0)
+        own = np.stack([cv2.resize(chances[rival], size) for rival in self.rivals])
+        surroundings = cv2.resize(chances[others[:SURROUNDINGS]].max(axis=0, initial=0), size)
         return _Crop(window, own.argmax(axis=0), own.sum(axis=0) > surroundings)
 
     def regions(self, crop: _Crop) -> list[Mask]:

@@ -51,6 +51,7 @@ class Labeller:
     def regroup(self, regrouping: Regrouping) -> None:
         """From now on, an ignored class is never answered, and merged ones pool their chances."""
         self.legend, table = self.spec.legend.regrouped(regrouping)
+        self.legend.check()
         count = len(self.spec.legend.names)
         self._members = (table[:count] == np.arange(len(self.legend.names))[:, None]).astype(
             np.float32
@@ -72,18 +73,21 @@ class Labeller:
         return labels
 
     def chances(self, picture: Picture) -> Array:
-        """Classes x height x width, for a picture as it is. Each scale has an equal vote."""
-        size = Size.of(picture)
-        total = np.zeros((len(self.legend.names), *size[::-1]), np.float32)
+        """Classes x rows x columns that span the picture as it is. Each scale has an equal vote."""
+        size, step = Size.of(picture), self._stride // self._viewing.shifts
+        # Half size takes a quarter of the memory, and is still finer than the cells.
+        grid = size if step == 1 else _scaled(size, 0.5)
+        total = np.zeros((len(self.legend.names), *grid[::-1]), np.float32)
         for scale in self._scales:
             scaled = resize(picture, _scaled(size, scale))
             logits = stitched(self._cells, scaled, self._stride, self._viewing.shifts)
-            step = self._stride // self._viewing.shifts
-            dense = [cv2.resize(plane, None, fx=step, fy=step) for plane in logits]
-            chances = self._as_chances(np.stack(dense)[:, : len(scaled), : scaled.shape[1]])
-            for summed, plane in zip(total, chances, strict=True):
-                summed += cv2.resize(plane, size)
-        return total / len(self._scales)
+            # The last cells reach past the picture.
+            across, down = np.divide(Size.of(scaled), grid) / step
+            to_cells = np.array([[across, 0, (across - 1) / 2], [0, down, (down - 1) / 2]])
+            flags, border = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
+            dense = [cv2.warpAffine(p, to_cells, grid, None, flags, border) for p in logits]
+            total += self._as_chances(np.stack(dense)) / len(self._scales)
+        return total
 
     def detect(self, picture: Picture) -> list[Detection]:
         """Only if it `gives_boxes`."""

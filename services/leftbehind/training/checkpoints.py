@@ -2,8 +2,8 @@
 
 import json
 import pickle
-import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -41,7 +41,7 @@ class Checkpoints:
 
     def __init__(self, model: Path) -> None:
         self._folder = model / "checkpoints"
-        self._run = self._folder / "run.json"
+        self._run = self._folder / "leftbehind-run.json"
 
     def recorded_run(self) -> dict[str, str]:
         return dict(json.loads(self._run.read_text())) if self._run.is_file() else {}
@@ -52,20 +52,26 @@ class Checkpoints:
             draft.write_text(json.dumps(run, indent=2))
 
     def clear(self) -> None:
-        if self._run.exists():
-            shutil.rmtree(self._folder)
+        """The folder may hold files of the user's too."""
+        for path in (self._run, *map(self._file, Network)):
+            path.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._folder.rmdir()
+
+    def _file(self, network: Network) -> Path:
+        return self._folder / f"{network}.checkpoint"
 
     def save(self, network: Network, learner: Learner) -> None:
         state = {"position": asdict(learner.position), "anchor": learner.anchor}
         if learner.position.share < 1:
             state["weights"] = learner.module.state_dict()
             state["optimiser"] = learner.optimiser.state_dict()
-        with drafted(self._folder / f"{network}.pt") as draft:
+        with drafted(self._file(network)) as draft:
             torch.save(state, draft)
 
     def restore(self, network: Network, learner: Learner, device: torch.device) -> None:
         """Leaves the learner as it is if there is no checkpoint."""
-        path = self._folder / f"{network}.pt"
+        path = self._file(network)
         if not path.exists():
             return
         try:

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from leftbehind.models.errors import ModelError
 from leftbehind.models.torch_runtime import best_device
 
 
@@ -48,11 +49,15 @@ def joined_team() -> Iterator[Team]:
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield Team(device)
         return
+    neighbours = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
     if device.type == "cuda":
+        if neighbours > torch.cuda.device_count():
+            raise ModelError(
+                f"{neighbours} processes need as many GPUs, not {torch.cuda.device_count()}"
+            )
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        neighbours = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
         yield Team(device, distributed.get_rank(), distributed.get_world_size(), neighbours)
     finally:
         distributed.destroy_process_group()

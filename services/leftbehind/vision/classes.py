@@ -56,9 +56,12 @@ class Legend:
                 if legend.find(target) is None:
                     legend = Legend((*legend.names, target), (*legend.colours, colour))
                 table[index] = legend.indices([target])[0]
-        if len(legend.names) < 2:
-            raise ClassError("at least two classes are needed, after any are merged or ignored")
         return legend, table
+
+    def check(self) -> None:
+        """That it can be a model's."""
+        if len(self.names) < 2:
+            raise ClassError("at least two classes are needed, after any are merged or ignored")
 
 
 def _distinct_colour(index: int) -> Colour:

@@ -90,19 +90,17 @@ def _painted(shapes: Sequence[tuple[int, _Record]], size: Size, coco: Path) -> P
 
 
 def _mask_of(shape: _Record, size: Size) -> Mask:
-    outline = shape.get("segmentation")
-    if not outline:
-        left, top, width, height = shape["bbox"]
-        right, bottom = left + width, top + height
-        outline = [[left, top, right, top, right, bottom, left, bottom]]
+    outline = shape.get("segmentation") or []
     if isinstance(outline, list):
+        rings = [ring for each in outline if len(ring := np.array(each, float).ravel()) >= 6]
+        if not rings:
+            left, top, width, height = shape["bbox"]
+            right, bottom = left + width, top + height
+            rings = [np.array([left, top, right, top, right, bottom, left, bottom], float)]
         # Bounded, since the library walks every edge pixel by pixel.
         reach = 2 * max(size)
-        rings = [np.nan_to_num(np.array(r, float)).clip(-reach, reach) for r in outline]
-        rings = [ring for ring in rings if len(ring) >= 6]
-        if not rings:
-            return np.zeros(size[::-1], bool)
-        runs = masks.merge(masks.frPyObjects([ring.tolist() for ring in rings], *size[::-1]))
+        bounded = [np.nan_to_num(ring).clip(-reach, reach).tolist() for ring in rings]
+        runs = masks.merge(masks.frPyObjects(bounded, *size[::-1]))
     elif list(outline["size"]) != list(size[::-1]):
         raise ValueError("its mask is not the size of its image")
     else:

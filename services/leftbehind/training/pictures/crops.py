@@ -18,6 +18,10 @@ from leftbehind.vision.photos import shrink
 from leftbehind.vision.types import Array, Picture, Plane, Size
 
 LARGEST_CROP = 352
+# Of a larger picture, a crop would show too little to tell what it is of.
+USUAL_MOST_SIDE = 1024
+# From a picture that has to be read anew, which costs far more than a crop does.
+CROPS_A_READING = 4
 ZOOMS = 0.7, 2.0
 MOST_BYTES_HELD = 2 * 2**30
 # The long sides of things that count as whole within one of OverFeat's windows.
@@ -32,7 +36,7 @@ class Album:
 
     def __init__(self, pictures: PictureSet, side: int | None = None) -> None:
         sizes = [sample.size() for sample in pictures]
-        self.side = side or median_low(max(size) for size in sizes)
+        self.side = side or min(median_low(max(size) for size in sizes), USUAL_MOST_SIDE)
         short_side = median_low(min(size.fitted(self.side)) for size in sizes)
         self.crop = int(np.clip(short_side // 32 * 32, 64, LARGEST_CROP))
         self._pictures = pictures
@@ -59,13 +63,22 @@ class Album:
         return picture, cv2.resize(labels, Size.of(picture), interpolation=cv2.INTER_NEAREST_EXACT)
 
     @property
+    def is_held(self) -> bool:
+        return len(self._held) == len(self)
+
+    @property
     def crops_an_epoch(self) -> float:
         """As many as have the pixels of all the pictures."""
         return sum(s.size().fitted(self.side).area for s in self._pictures) / self.crop**2
 
 
 def crops(album: Album, count: int, dice: Dice) -> list[tuple[Picture, Plane]]:
-    return [_cropped(*album[dice.randrange(len(album))], album.crop, dice) for _ in range(count)]
+    made: list[tuple[Picture, Plane]] = []
+    while len(made) < count:
+        picture, labels = album[dice.randrange(len(album))]
+        wanted = 1 if album.is_held else min(CROPS_A_READING, count - len(made))
+        made += [_cropped(picture, labels, album.crop, dice) for _ in range(wanted)]
+    return made
 
 
 def crops_with_boxes(album: Album, count: int, dice: Dice) -> list[tuple[Picture, Plane, Array]]:

@@ -7,31 +7,28 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
 from leftbehind.models.class_lists import ClassListError, ListedClass, read_class_list
-from leftbehind.pair_folders import FolderError, subfolders
+from leftbehind.pair_folders import FolderError
 from leftbehind.training.class_folders import picture_files
 from leftbehind.training.pictures.sets import PictureSet, Sample
 from leftbehind.vision.classes import IGNORED, MOST_CLASSES, Legend
 from leftbehind.vision.photos import MAX_PHOTO_PIXELS, TOO_MANY_PIXELS
 from leftbehind.vision.types import Array, Colour, Plane
 
-PICTURE_FOLDERS = ("images", "imgs", "pictures", "photos", "jpegimages")
-LABEL_FOLDERS = ("labels", "masks", "annotations", "segmentationclass")
-CLASS_LISTS = ("classes.txt", "classes.csv", "class_dict.csv")
+CLASS_LISTS = ("classes.txt", "classes.csv", "class_dict.csv", "labelmap.txt")
 _LABEL_SUFFIX = re.compile(r"[_\-. ](l|labels?|mask|gt|seg)$")
 # A pixel's code is its colour as one number. A plain number n is coded as the grey (n, n, n).
 _GREY = 0x010101
+_SOFT = "If it comes from a soft edge, save the labels with none"
 
 
-def holds_label_folders(folder: Path) -> bool:
-    return all(_part(folder, names) for names in (PICTURE_FOLDERS, LABEL_FOLDERS))
-
-
-def read_label_folders(folder: Path) -> PictureSet:
-    files, listed = _matched_files(folder), _class_list(folder)
+def read_label_folders(pictures: Path, labels: Path, homes: Sequence[Path]) -> PictureSet:
+    """The list of classes, if there is one, lies in one of the `homes`."""
+    files, listed = _matched_files(pictures, labels), _class_list(homes)
     has_colours = bool(listed and listed[0].colour)
     read = partial(_codes, by_palette=has_colours)
     # For each code, a file that has it.
@@ -45,26 +42,18 @@ def read_label_folders(folder: Path) -> PictureSet:
             )
     legend, places = _listed_classes(listed, found) if listed else _found_classes(found)
     if len(legend.names) > MOST_CLASSES:
-        raise FolderError(f"{folder} has over {MOST_CLASSES} classes")
+        raise FolderError(f"{labels} has over {MOST_CLASSES} classes")
     codes = np.array(sorted(found))
     table = np.array([places.get(code, IGNORED) for code in codes], np.uint8)
 
-    def labels(path: Path) -> Plane:
+    def load(path: Path) -> Plane:
         return table.take(codes.searchsorted(read(path)), mode="clip")
 
-    return PictureSet(legend, [Sample(p, partial(labels, label)) for p, label in files.items()])
+    return PictureSet(legend, [Sample(p, partial(load, label)) for p, label in files.items()])
 
 
-def _part(folder: Path, names: Sequence[str]) -> Path | None:
-    children = subfolders(folder)
-    return next((children[name] for name in names if name in children), None)
-
-
-def _matched_files(folder: Path) -> dict[Path, Path]:
+def _matched_files(pictures: Path, labels: Path) -> dict[Path, Path]:
     """Each picture, with its labels."""
-    pictures, labels = (_part(folder, names) for names in (PICTURE_FOLDERS, LABEL_FOLDERS))
-    assert pictures is not None
-    assert labels is not None
     exact, suffixed = defaultdict(list), defaultdict(list)
     for path in picture_files(labels):
         exact[_key(path, labels)].append(path)
@@ -84,9 +73,8 @@ def _key(path: Path, folder: Path) -> str:
     return unicodedata.normalize("NFC", str(path.relative_to(folder).with_suffix(""))).casefold()
 
 
-def _class_list(folder: Path) -> list[ListedClass]:
-    """In the folder or, for a split, in the one above."""
-    for place in (folder, folder.resolve().parent):
+def _class_list(homes: Sequence[Path]) -> list[ListedClass]:
+    for place in homes:
         for path in sorted(place.iterdir()):
             if path.name.lower() in CLASS_LISTS:
                 try:
@@ -102,9 +90,11 @@ def _codes(path: Path, by_palette: bool) -> Plane:
         with Image.open(path) as stored:
             if stored.width * stored.height > MAX_PHOTO_PIXELS:
                 raise FolderError(f"{path} {TOO_MANY_PIXELS}")
-            image = ImageOps.exif_transpose(stored)
+            image, is_lossy = ImageOps.exif_transpose(stored), stored.format == "JPEG"
     except (OSError, Image.DecompressionBombError) as error:
         raise FolderError(f"{path}: {error}") from error
+    if is_lossy:
+        return _black_and_white(np.asarray(image.convert("RGB")), path)
     palette = np.reshape(image.getpalette() or [], (-1, 3))
     is_numbered = not by_palette and (palette != palette[:, :1]).any()
     if image.mode in ("L", "I", "I;16") or is_numbered:
@@ -116,6 +106,16 @@ def _codes(path: Path, by_palette: bool) -> Plane:
         return numbers * _GREY
     rgba = np.asarray(image.convert("RGBA"), np.int32)
     return np.asarray((rgba[..., 0] << 16 | rgba[..., 1] << 8 | rgba[..., 2]) * (rgba[..., 3] > 0))
+
+
+def _black_and_white(pixels: Array, path: Path) -> Plane:
+    """JPEG blurs every label, and only those two lie far enough apart to be told again."""
+    is_white, is_black = pixels.min(axis=2) > 223, pixels.max(axis=2) < 32
+    # Numbers of classes look black, but unlike a blur they fill whole regions.
+    is_numbered = cv2.medianBlur((is_black & (pixels[..., 1] > 0)).view(np.uint8), 31).any()
+    if (is_white | is_black).mean() < 0.9 or is_numbered:
+        raise FolderError(f"{path} is a JPEG, which blurs labels: save them as PNG")
+    return np.asarray((pixels[..., 1] > 127) * np.int32(IGNORED * _GREY))
 
 
 def _distinct(codes: Plane) -> Array:
@@ -147,7 +147,9 @@ def _listed_classes(
                 f"give each as 'NAME R G B' in {CLASS_LISTS[0]}"
             )
         if not is_coloured and code not in by_number and code != IGNORED * _GREY:
-            raise FolderError(f"{path} has the label {code // _GREY}, which no listed class has")
+            raise FolderError(
+                f"{path} has the label {code // _GREY}, which no listed class has. {_SOFT}"
+            )
     return legend, by_number
 
 
@@ -158,6 +160,11 @@ def _found_classes(found: Mapping[int, Path]) -> tuple[Legend, dict[int, int]]:
         legend = Legend(tuple(f"#{code:06x}" for code in codes), tuple(map(_colour_of, codes)))
     else:
         is_binary = codes == [0, IGNORED * _GREY]
+        if not is_binary and codes[-1] == IGNORED * _GREY and codes[-2:][0] >= 64 * _GREY:
+            raise FolderError(
+                f"{found[codes[-1]]} has the label 255, which may be a class or none: list each "
+                f"class as 'NUMBER NAME' in {CLASS_LISTS[0]}. {_SOFT}"
+            )
         codes = [code for code in codes if is_binary or code != IGNORED * _GREY]
         legend = Legend.of([str(code // _GREY) for code in codes])
     return legend, {code: place for place, code in enumerate(codes)}
