@@ -18,13 +18,17 @@ from leftbehind.vision.types import Array, Mask, Picture, Plane, Size
 LEAST_SCORE = 0.4
 # A box holds a conflict if a second rival has this share of the rivals' pixels in it.
 LEAST_MINORITY = 0.05
+# So does one in which the surroundings leave the commonest rival less than this share.
+LEAST_FILL = 0.7
 CONTEXT, LEAST_WINDOW = 2.0, 0.3
 # A crop is enlarged towards the size of a whole picture, but no further than training zooms.
-MOST_ZOOM = 1.5
+MOST_ZOOM = 2
 # Beside the rivals, a crop may hold this many classes: the commonest in its window.
 SURROUNDINGS = 4
 MOST_REGIONS = 8
-BALANCING = 1.0
+# A network that was trained with Dice or balancing already leans to rare classes, so the weights
+# count only to this power.
+BALANCING = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,8 @@ def guided(picture: Picture, labels: Plane, labeller: Labeller, guide: Guide) ->
     for box in sorted((each.box for each in detections), key=lambda box: box.area):
         free = labels[box.slices][~taken[box.slices]]
         counts = np.array([(free == rival).sum() for rival in guide.rivals])
-        if np.sort(counts)[-2] <= LEAST_MINORITY * counts.sum():
+        second, first = np.sort(counts)[-2:]
+        if second <= LEAST_MINORITY * counts.sum() and not 0 < first < LEAST_FILL * free.size:
             taken[box.slices] |= labels[box.slices] == guide.rivals[int(counts.argmax())]
         else:
             lens = _Closer(picture, labels, taken, labeller, guide.rivals, detections, box)

@@ -15,6 +15,9 @@ SAME_BOX_IOU = 0.4
 # As much evidence as this many sure windows gives a score of a half.
 EVEN_EVIDENCE = 3
 LEAST_SCORE = 0.3
+# A box that lies further within a surer one of its class is a part of the same thing.
+MOST_WITHIN = 0.7
+MOST_BOXES = 1000
 
 
 class Windows(NamedTuple):
@@ -49,4 +52,9 @@ def accumulated(windows: Sequence[Windows], names: Sequence[str], frame: Size) -
             box = Box(*map(round, mean.tolist())).intersection(Box.whole(frame))
             if (score := evidence / (evidence + EVEN_EVIDENCE)) >= LEAST_SCORE and box.area:
                 detections.append(Detection(box, score, {names[label]: 1}))
-    return sorted(detections, key=lambda detection: -detection.score)
+    wholes: list[Detection] = []
+    for found in sorted(detections, key=lambda detection: -detection.score)[:MOST_BOXES]:
+        rivals = (whole.box for whole in wholes if whole.name == found.name)
+        if all(found.box.share_within(box) < MOST_WITHIN for box in rivals):
+            wholes.append(found)
+    return wholes

@@ -80,9 +80,11 @@ def balancing_weights(shares: Sequence[float]) -> Array:
 
 
 def things_in(labels: Plane, shortest: int, longest: int) -> Iterator[tuple[int, Box, Mask]]:
-    """Each connected region of one class whose long side is within these, with its label."""
+    """Each region of one class that the frame does not cut, with a long side within these."""
+    inner = Box(1, 1, labels.shape[1] - 1, labels.shape[0] - 1)
     for label in np.flatnonzero(np.bincount(labels.ravel())[:IGNORED]).tolist():
         _, owners, stats, _ = cv2.connectedComponentsWithStats((labels == label).view(np.uint8))
         for index, (left, top, width, height, _) in enumerate(stats[1:].tolist(), 1):
-            if shortest <= max(width, height) <= longest:
-                yield label, Box(left, top, left + width, top + height), owners == index
+            box = Box(left, top, left + width, top + height)
+            if shortest <= max(box.size) <= longest and box.share_within(inner) == 1:
+                yield label, box, owners == index

@@ -46,4 +46,5 @@ def _caption(
     left = int(np.clip(bottom_left[0], 0, max(0, canvas.shape[1] - width)))
     bottom = max(bottom_left[1], height)
     cv2.rectangle(canvas, (left, bottom - height), (left + width, bottom), colour, cv2.FILLED)
-    cv2.putText(canvas, text, (left + pad, bottom - pad), FONT, scale, INK, thickness, cv2.LINE_AA)
+    ink = INK if np.dot(colour, (0.3, 0.6, 0.1)) > 100 else (255, 255, 255)
+    cv2.putText(canvas, text, (left + pad, bottom - pad), FONT, scale, ink, thickness, cv2.LINE_AA)

@@ -15,6 +15,7 @@ from leftbehind.training.synthesis.dice import Dice
 from leftbehind.training.synthesis.fields import Fields, powered
 from leftbehind.vision.classes import IGNORED, things_in
 from leftbehind.vision.photos import shrink
+from leftbehind.vision.regions import bounds
 from leftbehind.vision.types import Array, Picture, Plane, Size
 
 LARGEST_CROP = 352
@@ -122,7 +123,11 @@ def _reaches(labels: Plane) -> Array:
     )
     across, down = np.meshgrid(columns + 0.5, rows + 0.5)
     reaches = np.zeros((4, *across.shape), np.float32)
+    # A crop can reach past its picture, whose edge cuts things as well.
+    picture = bounds(labels != IGNORED)
     for _, box, mask in things_in(labels, *WHOLE_THING_PX):
+        if any(np.equal(box, picture)):
+            continue
         owned = mask[np.ix_(rows, columns)]
         sides = np.stack([across - box.x1, down - box.y1, box.x2 - across, box.y2 - down])
         reaches[:, owned] = sides[:, owned]
