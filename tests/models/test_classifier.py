@@ -75,7 +75,7 @@ def test_other_models_are_not_triggers(model):
 
 def test_a_trigger_compares_no_pairs(copied):
     for model in ("trigger", str(copied)):
-        with pytest.raises(ModelError, match="compares no pairs"):
+        with pytest.raises(ModelError, match="needs a model that compares pairs"):
             model_folder(model)
 
 

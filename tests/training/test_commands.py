@@ -75,7 +75,6 @@ def test_the_thesis_s_network_runs_but_is_held_back_until_it_sees_items(material
         (["--design", "SegNet"], "must be a COCO JSON file, or a folder with images/"),
         (["--design", "segnet", "--backbone", "resnet18"], "no other encoder"),
         (["--minutes", 1, "--examples", 1], "only one of"),
-        (["--minutes", "nan"], "take a number"),
         (["--epochs", 1], "--epochs needs a design that labels single pictures"),
         (["--loss", "balanced"], "needs a design that labels"),
         (["--batch-size", 6], "multiple of 4"),

@@ -56,7 +56,7 @@ def test_any_two_classes_are_learnt_and_scored(classes, tmp_path):
     options = "--design", "trigger", "--positive", "disc", "--minutes", 0.12
     done = leftbehind("train", classes, "--out", out, *options)
     assert done.returncode == 0, done.stderr
-    assert {file.name for file in out.iterdir()} == {"trigger.onnx", "trigger.safetensors"}
+    assert {file.name for file in out.iterdir()} == {"trigger.onnx", "trigger.safetensors", "logs"}
 
     unseen = write_classes(tmp_path / "unseen", seed=1)
     scored = leftbehind("eval", unseen, "--model", out, "--json", "--curve", curve)

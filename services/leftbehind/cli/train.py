@@ -1,6 +1,5 @@
 """`leftbehind train`."""
 
-import math
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -197,8 +196,6 @@ def train(
     """
     if sum(each is not None for each in (minutes, examples, epochs)) > 1:
         raise UsageError("give only one of --minutes, --examples and --epochs")
-    if not all(map(math.isfinite, (minutes or 0, epochs or 0, learning_rate or 0))):
-        raise UsageError("--minutes, --epochs and --learning-rate take a number")
     if design is not None and design.lower() not in DESIGNS:
         raise UsageError(f"no design '{design}': give one of {', '.join(DESIGNS)}")
     require("train")

@@ -69,6 +69,10 @@ class Recurrent(Segmenter):
             nn.MaxPool2d(2),
             RecurrentLayer(64, 128),
         )
+        # With no batch norm, PyTorch's own small starting weights would fade the picture away.
+        for name, layer in self.trunk.named_modules():
+            if isinstance(layer, nn.Conv2d) and not name.endswith("recur"):
+                nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
         self.head = nn.Sequential(nn.Dropout(0.1), nn.Conv2d(128 * len(SCALES), self.classes, 1))
 
     def cells(self, pictures: Tensor) -> tuple[Tensor]:

@@ -128,8 +128,8 @@ class _SecondLook(Lens[CloseUp, Thing]):
     ) -> tuple[Thing, list[Array]]:
         """All four networks have a say."""
         # A crumb at the edge of a sure candidate does not inherit that sureness.
-        crumb = region.sum() < 0.1 * _first_seen(self.candidate, crop).sum()
-        first = LEAST_SECOND_LOOK if crumb else self.candidate.region.confidence
+        is_crumb = _is_crumb(region, _first_seen(self.candidate, crop))
+        first = LEAST_SECOND_LOOK if is_crumb else self.candidate.region.confidence
         seen = Appearance(self.pair.networks.recogniser, crop.showing, region)
         votes = votes_for(region, detections, crop.window)
         named_person = seen.names[PERSON], votes.get(PERSON, 0)
@@ -149,8 +149,12 @@ class _SecondLook(Lens[CloseUp, Thing]):
 def _things_in(
     pieces: Sequence[Piece[CloseUp, Thing]], candidate: Candidate, close_up: CloseUp
 ) -> Iterator[Thing]:
-    if not pieces:
-        nearby = grown(_first_seen(candidate, close_up), NEARBY_PX)
+    first_seen = _first_seen(candidate, close_up)
+    # Crumbs must not speak against a candidate more than finding nothing at all would.
+    if all(_is_crumb(piece.region, first_seen) for piece in pieces):
+        nearby = grown(first_seen, NEARBY_PX)
+        for piece in pieces:
+            nearby &= ~piece.region
         yield _as_first_seen(candidate, core_of(close_up.maps.appeared, nearby, CORE_PIXELS))
     for piece in pieces:
         whole = piece.finding
@@ -184,6 +188,10 @@ def _as_first_seen(candidate: Candidate, second: float) -> Thing:
 
 def _first_seen(candidate: Candidate, close_up: CloseUp) -> Mask:
     return outline_of(candidate.region).within(close_up.window, close_up.size)
+
+
+def _is_crumb(region: Mask, first_seen: Mask) -> bool:
+    return bool(region.sum() < 0.1 * first_seen.sum())
 
 
 def _newcomers(candidate: Candidate, close_up: CloseUp) -> Iterator[Candidate]:

@@ -43,6 +43,8 @@ from leftbehind.training.synthesis.portraits import sittings
 from leftbehind.training.synthesis.scenes import compose
 from leftbehind.vision.zones import BLANK
 
+# A close-up of a small thing is enlarged, and must not need sharp edges to be believed.
+PAIR_LIGHT = Conditions(soft_focus=0.12)
 # Light that two portraits shared would give away that they show one thing.
 PORTRAIT_LIGHT = Conditions(
     0.12, 0.12, 0.15, 0.15, 0.02, 0.1, 0.08, mild=0, same_light=0, recolour=False
@@ -76,7 +78,7 @@ class Recipe:
 
 
 def _change(module: nn.Module, batch: Batch) -> Losses:
-    before, after = photograph(batch[0], batch[1], Conditions())
+    before, after = photograph(batch[0], batch[1], PAIR_LIGHT)
     with mixed_precision(after.device):
         logits = module(before, after)[0]
     return change_losses(logits, Truth(*batch[2:]), after)
@@ -84,7 +86,7 @@ def _change(module: nn.Module, batch: Batch) -> Losses:
 
 def _change_and_autoencoder(module: nn.Module, batch: Batch) -> Losses:
     assert isinstance(module, PyramidSiamese)
-    before, after = photograph(batch[0], batch[1], Conditions())
+    before, after = photograph(batch[0], batch[1], PAIR_LIGHT)
     with mixed_precision(after.device):
         output = module.autoencoded(before, after)
     losses = change_losses(output.logits, Truth(*batch[2:]), after)

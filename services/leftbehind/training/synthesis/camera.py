@@ -1,6 +1,7 @@
 """Photographs a batch of composed pairs: exposure, lens, sensor and compression."""
 
 import math
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -28,6 +29,9 @@ def photograph(before: Tensor, after: Tensor, conditions: Conditions) -> tuple[T
     pairs = recolour(pairs) if conditions.recolour else pairs
     light = illuminate(pairs, conditions, steady, harsh)
     photos = _developed(light, pairs, dice, steady, conditions.wrong_exposure * harsh)
+    if conditions.soft_focus:
+        is_soft = Fields(steady).chance(conditions.soft_focus).repeat(2, 1, 1, 1)
+        photos = sometimes(is_soft, partial(_out_of_focus, photos), photos)
     noisy = _noisy(_softened(photos, dice), dice, conditions.grain * harsh)
     photos = sometimes(dice.chance(0.5), lambda: _compressed(noisy, dice), noisy)
     photos = (photos * 255).round().clamp(0, 255).byte().permute(0, 2, 3, 1).contiguous()
@@ -58,6 +62,10 @@ def _softened(photos: Tensor, dice: Fields) -> Tensor:
     amount = torch.where(dice.chance(0.55), dice.uniform(-0.8, 1), dice.uniform(0, 0.1))
     photos = torch.lerp(photos, soft, amount)
     return sometimes(dice.chance(0.05), lambda: stretched(halved(soft), photos), photos)
+
+
+def _out_of_focus(photos: Tensor) -> Tensor:
+    return stretched(blurred(halved(photos), 3), photos)
 
 
 def _noisy(photos: Tensor, dice: Fields, grainy: Tensor) -> Tensor:

@@ -28,10 +28,11 @@ class Conditions:
     infrared: float = 0.06
     grain: float = 0.15
     wrong_exposure: float = 0.2
-    # These three happen to a pair. Mild pairs, with less of all the above, teach fine outlines.
+    # These four happen to a pair. Mild pairs, with less of all the above, teach fine outlines.
     mild: float = 0.3
     same_light: float = 0.25
     both_infrared: float = 0.08
+    soft_focus: float = 0
     recolour: bool = True
 
 
