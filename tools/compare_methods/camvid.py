@@ -3,15 +3,26 @@
 from pathlib import Path
 
 from leftbehind.evaluation.confusion import PIXEL_FIGURES
-from leftbehind.models.catalogue import DESIGNS, Network, Task
+from leftbehind.models.catalogue import DESIGNS, Network
 from tools.compare_methods.runs import Bench, Row, Scores, answer_to, markdown
 
-EPOCHS, BACKBONE = 80, "resnet18"
+# The long side, the epochs and further options: what one CPU core does in half an hour or less.
+BUDGETS = {
+    Network.SEGNET: (96, 9, "--loss", "cross-entropy", "--batch-size", 8),
+    Network.FCN_32S: (360, 9),
+    Network.FCN_16S: (360, 9),
+    Network.FCN_8S: (360, 9),
+    Network.REFINENET: (240, 4),
+    Network.PSPNET: (240, 4),
+    Network.RECURRENT: (128, 14, "--patches", 0),
+    Network.OVERFEAT: (360, 4),
+}
 
 
 def row_for(design: str, camvid: Path, *scoring: object, name: str | None = None) -> Row:
-    backbone = ("--backbone", BACKBONE) if DESIGNS[design].backbones else ()
-    training = camvid, "--epochs", EPOCHS, "--batch-size", 16, *backbone
+    backbone = ("--backbone", "resnet18") if DESIGNS[design].backbones else ()
+    size, epochs, *further = BUDGETS[design]
+    training = camvid, "--size", size, "--epochs", epochs, "--batch-size", 4, *backbone, *further
     return Row(name or " ".join(map(str, (design, *scoring))), design, training, scoring)
 
 
@@ -23,7 +34,7 @@ def scored(bench: Bench, table: str, rows: list[Row], camvid: Path) -> list[tupl
 
 
 def camvid_table(bench: Bench, camvid: Path) -> str:
-    rows = [row_for(d.name, camvid) for d in DESIGNS.values() if d.task == Task.SEGMENT]
+    rows = [row_for(design, camvid) for design in BUDGETS]
     rows += [
         row_for(design, camvid, "--stitch", 4) for design in (Network.FCN_32S, Network.RECURRENT)
     ]

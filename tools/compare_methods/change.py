@@ -5,9 +5,10 @@ from pathlib import Path
 from leftbehind.models.catalogue import DEFAULT, DESIGNS, WATERSHED
 from tools.compare_methods.runs import Bench, Row, Scores, answer_to, markdown
 
-BUDGET = "--start-from", "imagenet", "--examples", 32_000, "--batch-size", 32
+BUDGET = "--start-from", "imagenet", "--examples", 2_000, "--batch-size", 4
+BACKBONE = "--backbone", "resnet18"
 FIGURES = "pixel_accuracy", "miou", "dice", "iou", "found", "missed", "false_alarm"
-TIMED_PAIRS = 30
+TIMED_PAIRS = 10
 
 
 def change_table(bench: Bench, materials: Path) -> str:
@@ -15,7 +16,7 @@ def change_table(bench: Bench, materials: Path) -> str:
     training = materials / "train", *BUDGET
     rows = [
         Row(WATERSHED, WATERSHED),
-        *(Row(name, name, training) for name in DESIGNS if name.startswith("siamese")),
+        *(Row(name, name, (*training, *BACKBONE)) for name in DESIGNS if name.startswith("siamese")),
         Row("default, on the same budget", DEFAULT, training),
         Row("default, as shipped", DEFAULT),
     ]

@@ -8,9 +8,11 @@ from torch import Tensor, nn
 
 # These see the largest feature maps and have the least to learn, so a CPU's time goes further
 # without them.
-EARLY_LAYERS = tuple(
-    f"encoder.trunk.{layer}."
-    for layer in ("conv_stem", "bn1", "blocks.0", "blocks.1", "blocks.2.0", "conv1", "layer1")
+_OF_TIMM = "conv_stem", "bn1", "blocks.0", "blocks.1", "blocks.2.0", "conv1", "layer1"
+EARLY_LAYERS = (
+    *(f"encoder.trunk.{layer}." for layer in _OF_TIMM),
+    # All of SegNet's VGG, as in the paper on YOLO-guided segmentation.
+    *(f"encoder.{stage}." for stage in range(5)),
 )
 
 

@@ -37,5 +37,5 @@ CLOSE_UP = Framing(
     _RIDES | {"decoy": 22, "remove": 5, "replace": 20},
     trinkets=0.2,
 )
-FULL_SIZE_CABIN = Framing(Size(256, 256), (560, 720), (18, 200), False, _RIDES, trinkets=0.4)
+FULL_SIZE_CABIN = Framing(Size(192, 192), (560, 720), (18, 200), False, _RIDES, trinkets=0.4)
 DETECTOR_VIEW = Framing(Size(160, 160), (240, 1000), (24, 130), True, {"add": 88, "person": 12})
