@@ -9,13 +9,13 @@ from tools.compare_methods.runs import Bench, Row, Scores, answer_to, markdown
 # The long side, the epochs and further options: what one CPU core does in half an hour or less.
 BUDGETS = {
     Network.SEGNET: (96, 9, "--loss", "cross-entropy", "--batch-size", 8),
-    Network.FCN_32S: (360, 9),
-    Network.FCN_16S: (360, 9),
-    Network.FCN_8S: (360, 9),
-    Network.REFINENET: (240, 4),
-    Network.PSPNET: (240, 4),
+    Network.FCN_32S: (360, 8),
+    Network.FCN_16S: (360, 8),
+    Network.FCN_8S: (360, 8),
+    Network.REFINENET: (240, 3),
+    Network.PSPNET: (240, 3),
     Network.RECURRENT: (128, 14, "--patches", 0),
-    Network.OVERFEAT: (360, 4),
+    Network.OVERFEAT: (360, 3),
 }
 
 

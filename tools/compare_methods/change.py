@@ -16,7 +16,11 @@ def change_table(bench: Bench, materials: Path) -> str:
     training = materials / "train", *BUDGET
     rows = [
         Row(WATERSHED, WATERSHED),
-        *(Row(name, name, (*training, *BACKBONE)) for name in DESIGNS if name.startswith("siamese")),
+        *(
+            Row(name, name, (*training, *BACKBONE))
+            for name in DESIGNS
+            if name.startswith("siamese")
+        ),
         Row("default, on the same budget", DEFAULT, training),
         Row("default, as shipped", DEFAULT),
     ]

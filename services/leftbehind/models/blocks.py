@@ -30,7 +30,7 @@ def conv(
 
 def cut_to(features: Tensor, like: Tensor) -> Tensor:
     """Halving an odd side rounds up, so that doubling it again gives a row or column too many."""
-    return features[..., : like.shape[2], : like.shape[3]]
+    return features.narrow(2, 0, like.shape[2]).narrow(3, 0, like.shape[3])
 
 
 def doubled(features: Tensor) -> Tensor:
