@@ -73,7 +73,9 @@ async def test_staff_hear_of_an_answer_once_even_if_the_consoles_clock_is_ahead(
             await desk.settled()
 
     claim, disclaimer = "A passenger claims a phone", "A passenger does not claim a phone"
-    assert [sent["subject"] for _, sent in mail.mails[1:]] == [claim, disclaimer, claim]
+    # The alert for the item itself can be overtaken.
+    subjects = [sent["subject"] for _, sent in mail.mails if "Left in" not in sent["subject"]]
+    assert subjects == [claim, disclaimer, claim]
 
 
 async def test_it_expires(desk, link, monkeypatch):

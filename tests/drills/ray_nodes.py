@@ -54,7 +54,10 @@ def ray_nodes(count, cpus):
     """The head holds no replica. Processes that start inside this block can join the cluster."""
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp")))
-        stack.enter_context(patch.dict(os.environ, LEAN_SERVE | sealed_off(home)))
+        # Ray writes the cluster's address into this folder, without making it.
+        (home / "ray").mkdir()
+        settings = LEAN_SERVE | sealed_off(home) | {"RAY_TMPDIR": str(home)}
+        stack.enter_context(patch.dict(os.environ, settings))
         command = [sys.executable, "-Pc", _CLUSTER, str(home), str(count), str(cpus)]
         child = stack.enter_context(running(command, dict(os.environ), home / "output"))
         until(lambda: (home / "nodes").exists() or child.poll() is not None)

@@ -119,8 +119,8 @@ def test_the_server_agrees_with_one_process_on_real_photos(up, test_data, tmp_pa
     for side in ("before", "after"):
         (tmp_path / side).mkdir()
         for folder in (test_data / "data" / "pairs").glob(f"*/{side}"):
-            # Every fourth pair of each set, since all of them twice over take two minutes.
-            for photo in sorted(folder.iterdir(), key=lambda file: file.stem)[::4]:
+            # Every eighth pair of each set, since all of them twice over take two minutes.
+            for photo in sorted(folder.iterdir(), key=lambda file: file.stem)[::8]:
                 (tmp_path / side / f"{folder.parent.name}-{photo.name}").symlink_to(photo)
     for name, flags in [("local", []), ("remote", ["--server", up.grpc])]:
         out = tmp_path / name

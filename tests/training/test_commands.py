@@ -29,15 +29,13 @@ def test_photos_of_empty_cabins_alone_fine_tune_a_model(materials_folder, tmp_pa
     result = compared_with(out)
     assert (result["model"][:5], result["verdict"]) == ("mine@", "items")
 
-    again = leftbehind(*command)
-    assert again.returncode == 2
-    assert "already holds" in again.stderr
+    with pytest.raises(UsageError, match="already holds"):
+        invoked(*command)
 
 
 def test_labelled_pairs_alone_fine_tune_one_network(tmp_path):
     pairs, out = write_labelled(tmp_path / "pairs"), tmp_path / "mine"
-    done = leftbehind("train", pairs, "--out", out, "--minutes", 0.02, "--only", "Second-Look")
-    assert done.returncode == 0, done.stderr
+    invoked("train", pairs, "--out", out, "--minutes", 0.02, "--only", "Second-Look")
     assert changed(out) == {Network.SECOND_LOOK}
 
 

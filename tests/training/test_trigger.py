@@ -20,7 +20,7 @@ from leftbehind.training.materials import Cabin, Materials, read_classes
 from leftbehind.training.plan import Origin
 from leftbehind.training.synthesis.dice import Dice
 from leftbehind.training.synthesis.frames import NOBODY, SOMEBODY, frames
-from tests.support.cli import leftbehind
+from tests.support.cli import invoked, leftbehind
 
 NO_OPTIONS = TriggerOptions(None, None, None, None)
 
@@ -53,14 +53,12 @@ def staged(classes, materials_folder):
 
 def test_any_two_classes_are_learnt_and_scored(classes, tmp_path):
     out, curve = tmp_path / "discs", tmp_path / "plots/roc.png"
-    options = "--design", "trigger", "--positive", "disc", "--minutes", 0.12
-    done = leftbehind("train", classes, "--out", out, *options)
-    assert done.returncode == 0, done.stderr
+    options = "--design", "trigger", "--positive", "disc", "--examples", 240
+    invoked("train", classes, "--out", out, *options)
     assert {file.name for file in out.iterdir()} == {"trigger.onnx", "trigger.safetensors", "logs"}
 
     unseen = write_classes(tmp_path / "unseen", seed=1)
-    scored = leftbehind("eval", unseen, "--model", out, "--json", "--curve", curve)
-    figures = json.loads(scored.stdout)
+    figures = json.loads(invoked("eval", unseen, "--model", out, "--json", "--curve", curve))
     assert (figures["positive"], figures["frames"]) == ("disc", 12)
     assert figures["auc"] >= 90
     assert Image.open(curve).format == "PNG"

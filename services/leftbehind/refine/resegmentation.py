@@ -33,6 +33,8 @@ MOST_CLOSE_UPS = 8
 # Past this, a network's certainty says nothing more.
 MOST_CERTAINTY = 0.999
 BEYOND_DOUBT = 0.99
+# If a close-up shows only crumbs of a candidate as sure as this, it is still judged as a whole.
+SURE_DESPITE_CRUMBS = 0.975
 LEAST_SECOND_LOOK = 0.3
 NEARBY_PX = 4
 LEAST_PERSON_VOTE = 0.5
@@ -150,12 +152,13 @@ def _things_in(
     pieces: Sequence[Piece[CloseUp, Thing]], candidate: Candidate, close_up: CloseUp
 ) -> Iterator[Thing]:
     first_seen = _first_seen(candidate, close_up)
-    # Crumbs must not speak against a candidate more than finding nothing at all would.
-    if all(_is_crumb(piece.region, first_seen) for piece in pieces):
-        nearby = grown(first_seen, NEARBY_PX)
-        for piece in pieces:
-            nearby &= ~piece.region
-        yield _as_first_seen(candidate, core_of(close_up.maps.appeared, nearby, CORE_PIXELS))
+    chances = close_up.maps.appeared
+    if not pieces:
+        yield _as_first_seen(candidate, core_of(chances, grown(first_seen, NEARBY_PX), CORE_PIXELS))
+    elif candidate.region.confidence > SURE_DESPITE_CRUMBS and all(
+        _is_crumb(piece.region, first_seen) for piece in pieces
+    ):
+        yield _as_first_seen(candidate, float(chances[first_seen].mean()))
     for piece in pieces:
         whole = piece.finding
         if RIVALS[piece.winner] == PERSON:
