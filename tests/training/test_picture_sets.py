@@ -66,6 +66,15 @@ def with_grey_palette(labels):
         (in_colours, ["20 30 40\tGround", "250 0 0\tDisc", "0 200 90\t\tBar"]),
         (in_colours, ["# by hand", "Ground #141E28", "Disc: (250, 0, 0)", '"Bar",0,200,90']),
         (Image.fromarray, ["name,id", "Bar,2", "Ground,0", "Disc,1"]),
+        (
+            in_colours,
+            [
+                '"B","Note","Name","G","R"',
+                '40,x,"Ground",30.0,20',
+                "0,,Disc,0,250",
+                "90,,Bar,200,0",
+            ],
+        ),
         (Image.fromarray, ["__ignore__", *NAMES]),
         (Image.fromarray, ["Class name", "", *NAMES, ""]),
     ],
