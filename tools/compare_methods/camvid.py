@@ -36,7 +36,7 @@ def scored(bench: Bench, table: str, rows: list[Row], camvid: Path) -> list[tupl
 def camvid_table(bench: Bench, camvid: Path) -> str:
     rows = [row_for(design, camvid) for design in BUDGETS]
     rows += [
-        row_for(design, camvid, "--stitch", 4) for design in (Network.FCN_32S, Network.RECURRENT)
+        row_for(design, camvid, "--stitch", 2) for design in (Network.FCN_32S, Network.RECURRENT)
     ]
     return markdown(
         ["network", *PIXEL_FIGURES, "box_ap of cars"],

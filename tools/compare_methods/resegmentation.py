@@ -17,7 +17,7 @@ from tools.compare_methods.runs import Bench, markdown
 
 DESIGNS = "fcn-8s", "refinenet"
 CLASSES = "Car", "Pedestrian", "Bicyclist"
-TRIALS = 200
+TRIALS = 100
 REAL_SET = "osd-tabletop"
 COLUMNS = (
     ("any-item", "iou"),
