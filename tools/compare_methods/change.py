@@ -17,7 +17,7 @@ def change_table(bench: Bench, materials: Path) -> str:
     rows = [
         Row(WATERSHED, WATERSHED),
         *(
-            Row(name, name, (*training, *BACKBONE))
+            Row(name, name, (*training, "--design", name, *BACKBONE))
             for name in DESIGNS
             if name.startswith("siamese")
         ),

@@ -15,7 +15,7 @@ from leftbehind.training.materials import read_materials
 from tools.compare_methods.camvid import row_for, scored
 from tools.compare_methods.runs import Bench, markdown
 
-DESIGNS = "fcn-8s", "refinenet"
+DESIGNS = "fcn-8s-longer", "refinenet"
 CLASSES = "Car", "Pedestrian", "Bicyclist"
 TRIALS = 100
 REAL_SET = "osd-tabletop"

@@ -18,7 +18,7 @@ Scores = dict[str, Any]
 @dataclass(frozen=True)
 class Row:
     name: str
-    # A design that is trained for the table, or a model that comes with leftbehind.
+    # The folder that it is trained into, or a model that comes with leftbehind.
     model: str
     # None if it is not to be trained.
     training: Sequence[object] | None = None
@@ -59,7 +59,7 @@ class Bench:
             return row.model
         out = self.folder.resolve() / row.model
         if training_note(out).exists() or not Design.of(out).networks[0].graph(out).exists():
-            command = "train", *row.training, "--design", row.model, "--out", out, *self.options
+            command = "train", *row.training, "--out", out, *self.options
             subprocess.run(_leftbehind(*command), check=True, stdout=sys.stderr)
         return str(out)
 
