@@ -76,6 +76,7 @@ async def test_staff_hear_of_an_answer_once_even_if_the_consoles_clock_is_ahead(
     # The alert for the item itself can be overtaken.
     subjects = [sent["subject"] for _, sent in mail.mails if "Left in" not in sent["subject"]]
     assert subjects == [claim, disclaimer, claim]
+    assert len(mail.mails) == len(subjects) + 1
 
 
 async def test_it_expires(desk, link, monkeypatch):

@@ -29,8 +29,9 @@ def test_photos_of_empty_cabins_alone_fine_tune_a_model(materials_folder, tmp_pa
     result = compared_with(out)
     assert (result["model"][:5], result["verdict"]) == ("mine@", "items")
 
-    with pytest.raises(UsageError, match="already holds"):
+    with pytest.raises(UsageError, match="already holds") as refusal:
         invoked(*command)
+    assert refusal.value.exit_code == 2
 
 
 def test_labelled_pairs_alone_fine_tune_one_network(tmp_path):
